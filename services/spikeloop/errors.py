@@ -1,0 +1,9 @@
+"""The errors that a user is meant to read. Each message is one line that names the cause."""
+
+
+class InputError(ValueError):
+    """Bad input, found before anything starts. The command line exits with status 2."""
+
+
+class ModelError(RuntimeError):
+    """A neuron or a body failed while stepping. It stops the run on every node."""
