@@ -1,0 +1,28 @@
+"""A continuum arm: a rod in segments, bent by threads that run through it.
+
+The formulation is the threadlike actuation of Renda et al. (2022), as SoRoMoX offers it.
+Nothing is compiled until an arm is first asked to compute.
+"""
+
+from spikeloop.bodies.continuum.arm import Arm, Dynamics, Energy
+from spikeloop.bodies.continuum.routing import (
+    CustomRouting,
+    LinearRouting,
+    Routing,
+    helical_routing,
+)
+from spikeloop.bodies.continuum.segments import Segment
+from spikeloop.bodies.continuum.threads import Actuator, PassivePath
+
+__all__ = [
+    "Actuator",
+    "Arm",
+    "CustomRouting",
+    "Dynamics",
+    "Energy",
+    "LinearRouting",
+    "PassivePath",
+    "Routing",
+    "Segment",
+    "helical_routing",
+]

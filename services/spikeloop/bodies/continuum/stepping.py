@@ -1,0 +1,123 @@
+"""The time stepper.
+
+What makes an arm stiff is linear: its elasticity and viscosity. So a step freezes the nonlinear
+terms and integrates what is left by an L-stable rule of second order, under which fast modes die
+out instead of ringing. It does so twice: frozen at the start, to find the middle of the step, and
+then frozen at the middle. If the two disagree, the nonlinear terms are changing too fast, and the
+rest of the window is taken in steps of half the size.
+"""
+
+import math
+
+import numpy as np
+
+from spikeloop.bodies.continuum.checks import Floats
+from spikeloop.bodies.continuum.dynamics import (
+    DAMPING,
+    INERTIA,
+    NET,
+    STIFFNESS,
+    Terms,
+    evaluate,
+    factorise,
+    solve,
+)
+from spikeloop.bodies.continuum.kinematics import trace_tip
+from spikeloop.bodies.continuum.tables import Model
+from spikeloop.compiling import kernel
+
+LONGEST_STEP_S = 1e-3
+SHORTEST_STEP_S = 1e-6
+TOLERANCE = 1e-2  # on the disagreement, relative to the state, in the norm of energy
+NEGLIGIBLE_STRAIN = 1e-6
+GAMMA = 1 - math.sqrt(0.5)  # Alexander's two-stage, diagonally implicit Runge–Kutta rule
+
+# Rows of the scratch array. Each state is a q, with its q̇ in the next row.
+FROZEN, PREDICTED, CORRECTED, ACCELERATION = 0, 2, 4, 6
+
+
+def scratch_for(model: Model) -> Floats:
+    return np.empty((ACCELERATION + 1, len(model.rod.axes)))
+
+
+@kernel
+def advance_frozen(
+    matrices: Floats, forces: Floats, scratch: Floats, q: Floats, qd: Floats, dt_s: float, row: int
+) -> None:
+    """Integrate M q̈ + D q̇ + K (q − q_frozen) = F_net, into a state of `scratch`."""
+    frozen, qdd = scratch[FROZEN], scratch[ACCELERATION]
+    end, end_rate = scratch[row], scratch[row + 1]
+    lead_s = GAMMA * dt_s
+    factorise(matrices, lead_s)
+    for stage in range(2):
+        for i in range(len(q)):
+            if stage == 0:
+                end[i], end_rate[i] = q[i], qd[i]
+            else:
+                end[i] = q[i] + (1 / GAMMA - 1) * (end[i] - q[i])
+                end_rate[i] = qd[i] + (1 / GAMMA - 1) * (end_rate[i] - qd[i])
+        for i in range(len(q)):
+            force = forces[NET, i]
+            for j in range(len(q)):
+                stretch = end[j] - frozen[j] + lead_s * end_rate[j]
+                force -= matrices[DAMPING, i, j] * end_rate[j] + matrices[STIFFNESS, i, j] * stretch
+            qdd[i] = force
+        solve(matrices, qdd)
+        for i in range(len(q)):
+            end_rate[i] += lead_s * qdd[i]
+            end[i] += lead_s * end_rate[i]
+
+
+@kernel
+def agree(matrices: Floats, scratch: Floats) -> bool:
+    """Whether the predicted and corrected states are close. They never are if one is not finite."""
+    gap = size = 0.0
+    for part, metric in ((0, STIFFNESS), (1, INERTIA)):
+        old, new = scratch[PREDICTED + part], scratch[CORRECTED + part]
+        for i in range(len(new)):
+            size += matrices[metric, i, i] * NEGLIGIBLE_STRAIN**2
+            for j in range(len(new)):
+                gap += matrices[metric, i, j] * (new[i] - old[i]) * (new[j] - old[j])
+                size += matrices[metric, i, j] * new[i] * new[j]
+    return gap <= TOLERANCE**2 * size < math.inf
+
+
+@kernel
+def step(
+    model: Model,
+    terms: Terms,
+    scratch: Floats,
+    q: Floats,
+    qd: Floats,
+    efforts: Floats,
+    tip_pose: Floats,
+    tip_twist: Floats,
+    dt_s: float,
+) -> bool:
+    """Advance q and qd in place under constant efforts, and write where the tip then is.
+
+    Returns False if no step is short enough, and leaves the last state that could be reached.
+    """
+    frozen, frozen_rate = scratch[FROZEN], scratch[FROZEN + 1]
+    remaining = math.ceil(dt_s / LONGEST_STEP_S * (1 - 1e-9))
+    step_s = dt_s / remaining
+    while remaining > 0:
+        for row in (PREDICTED, CORRECTED):
+            for i in range(len(q)):
+                if row == PREDICTED:
+                    frozen[i], frozen_rate[i] = q[i], qd[i]
+                else:
+                    frozen[i] = (q[i] + scratch[PREDICTED, i]) / 2
+                    frozen_rate[i] = (scratch[PREDICTED, i] - q[i]) / step_s
+            evaluate(model, terms, frozen, frozen_rate, efforts)
+            advance_frozen(terms.matrices, terms.forces, scratch, q, qd, step_s, row)
+        if agree(terms.matrices, scratch):
+            for i in range(len(q)):
+                q[i], qd[i] = scratch[CORRECTED, i], scratch[CORRECTED + 1, i]
+            remaining -= 1
+        elif step_s > SHORTEST_STEP_S:
+            remaining, step_s = 2 * remaining, step_s / 2
+        else:
+            break
+    trace_tip(model.rod, terms.motion, q, qd, tip_pose, tip_twist)
+    return remaining == 0
