@@ -67,7 +67,10 @@ def segment(link, strains):
 
 @cache
 def arm(name):
-    model = case(name)["model"]
+    return build(case(name)["model"])
+
+
+def build(model):
     mount = {}
     if not model["default_base_and_gravity"]:
         pose = model["base_pose"]

@@ -180,10 +180,10 @@ class Arm:
 
     def actuator_coordinates(self, q: ArrayLike) -> Floats:
         """Signed lengths, or volumes for pressure chambers: effort times their change is work."""
-        return self._actuation(q)[-1]
+        return self._actuation(q)[-1, :]
 
     def actuation_matrix(self, q: ArrayLike) -> Floats:
-        """A, of shape (coordinates, inputs): the transposed Jacobian of the actuator coordinates."""
+        """A, of shape (q, inputs): the transposed Jacobian of the actuator coordinates."""
         return self._actuation(q)[:-1]
 
     def dynamics(self, q: ArrayLike, qd: ArrayLike) -> Dynamics:
@@ -266,7 +266,7 @@ class Arm:
         def advance() -> None:
             if not reached():
                 raise ModelError(
-                    f"the arm collapsed or its state is not finite, under efforts {efforts.tolist()}"
+                    f"the arm collapsed or is not finite, under efforts {efforts.tolist()}"
                 )
 
         return advance

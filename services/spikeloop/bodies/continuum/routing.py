@@ -94,7 +94,7 @@ class LinearRouting(Routing):
 
     @property
     def count(self) -> int:
-        return max(np.shape(self.intercept_m)[0], np.shape(self.slope)[0])
+        return max(len(np.asarray(self.intercept_m)), len(np.asarray(self.slope)))
 
     def sample(self, s_m: Floats) -> tuple[Floats, Floats]:
         slope = np.asarray(self.slope)
