@@ -1,8 +1,6 @@
 """The arm as Python sees it: checked once, immutable, and a function of the state it is given."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeloop.bodies.continuum import checks, dynamics, kinematics, stepping, tables
+from spikeloop.bodies.continuum import assembly, checks, dynamics, kinematics, stepping, tables
 from spikeloop.bodies.continuum.checks import Floats
 from spikeloop.bodies.continuum.dynamics import Terms
-from spikeloop.bodies.continuum.routing import NEGLIGIBLE, Routing
+from spikeloop.bodies.continuum.routing import NEGLIGIBLE
 from spikeloop.bodies.continuum.segments import (
     HOST_STRAINS,
     MAX_QUADRATURE_POINTS,
@@ -25,8 +23,7 @@ from spikeloop.bodies.continuum.threads import Actuator, PassivePath
 from spikeloop.compiling import bind
 from spikeloop.errors import InputError, ModelError
 
-MAX_COORDINATES = 256
-GRAVITY_M_S2 = 9.81
+MAX_WINDOW_S = 60.0  # A kernel cannot be interrupted.
 
 
 class Dynamics(NamedTuple):
@@ -45,14 +42,6 @@ class Energy(NamedTuple):
     kinetic_j: float
     gravitational_j: float
     elastic_j: float
-
-
-@contextmanager
-def _naming(part: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{part}: {error}") from None
 
 
 def _rotate(quaternions: Floats, vectors: Floats) -> Floats:
@@ -90,14 +79,21 @@ class Arm:
             checks.freeze(self, **{name: tuple(getattr(self, name))})
         kinds = [each.kind for each in self.actuators for _ in range(each.routing.count)]
         springs = ["passive"] * sum(each.routing.count for each in self.passive)
-        checks.freeze(
-            self, q_labels=self._label(), path_kinds=(*kinds, *springs), input_count=len(kinds)
-        )
+        labels = assembly.label(self.host, self.segments, self.quadrature_points)
+        pose, gravity, mount = assembly.mount(self.host, self.base_pose, self.gravity_m_s2)
         rod = tables.tabulate_rod(
-            self.host, self.segments, self._mount(), self.quadrature_points, np.empty(0)
+            self.host, self.segments, mount, self.quadrature_points, np.empty(0)
         )
-        material = tables.tabulate_material(rod, self.segments)
-        checks.freeze(self, _model=tables.Model(rod, self._threads(rod), material))
+        threads = assembly.thread(self.host, rod, self.actuators, self.passive)
+        checks.freeze(
+            self,
+            base_pose=pose,
+            gravity_m_s2=gravity,
+            q_labels=labels,
+            path_kinds=(*kinds, *springs),
+            input_count=len(kinds),
+            _model=tables.Model(rod, threads, tables.tabulate_material(rod, self.segments)),
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_accelerate"}
@@ -162,7 +158,7 @@ class Arm:
         edges_m = tables.boundaries_m(self.segments)
         wanted_m = self._arc_lengths(s_m).ravel()
         stops_m, offsets_m = [], []
-        for routing in self._routings().values():
+        for routing in assembly.routings(self.actuators, self.passive).values():
             for path, (first, last) in enumerate(routing.spans(len(self.segments))):
                 stops_m.append(wanted_m.clip(edges_m[first], edges_m[last + 1]))
                 offsets_m.append(routing.sample(stops_m[-1])[0][:, path])
@@ -192,7 +188,7 @@ class Arm:
         return Dynamics(
             inertia_matrix=terms.matrices[dynamics.INERTIA],
             coriolis_force=terms.forces[dynamics.CORIOLIS],
-            gravity_force=terms.forces[dynamics.WEIGHT],
+            gravity_force=terms.forces[dynamics.GRAVITATIONAL],
             elastic_force=terms.forces[dynamics.ELASTIC],
             damping_force=terms.matrices[dynamics.DAMPING] @ qd,
         )
@@ -212,10 +208,13 @@ class Arm:
 
     def acceleration(self, q: ArrayLike, qd: ArrayLike, efforts: ArrayLike) -> Floats:
         """Forward dynamics: q̈."""
-        q = np.ascontiguousarray(q, np.float64)
-        qd = np.ascontiguousarray(qd, np.float64)
-        efforts = np.ascontiguousarray(efforts, np.float64)
         qdd = np.empty(len(self.q_labels))
+        try:
+            q = np.ascontiguousarray(q, np.float64)
+            qd = np.ascontiguousarray(qd, np.float64)
+            efforts = np.ascontiguousarray(efforts, np.float64)
+        except (TypeError, ValueError):
+            q, qd, efforts = self._arguments(q, qd, efforts)
         fits = q.shape == qd.shape == qdd.shape and efforts.shape == (self.input_count,)
         if fits and self._accelerate(q, qd, efforts, qdd):
             return qdd
@@ -258,6 +257,10 @@ class Arm:
             if not (usable and array.flags.carray and array.shape == (length,)):
                 raise InputError(f"{name} must be a writable, contiguous array of {length} float64")
         dt_s = float(checks.positive("dt_s", checks.finite("dt_s", dt_s, ())))
+        if dt_s > MAX_WINDOW_S:
+            raise InputError(f"dt_s must be at most {MAX_WINDOW_S:g}, not {dt_s:g}")
+        if np.shares_memory(q, qd):
+            raise InputError("q and qd must not share memory")
         scratch = Terms.of(self._model), stepping.scratch_for(self._model)
         reached = bind(
             stepping.step, self._model, *scratch, q, qd, efforts, tip_pose, tip_twist, dt_s
@@ -265,76 +268,15 @@ class Arm:
 
         def advance() -> None:
             if not reached():
-                raise ModelError(
-                    f"the arm collapsed or is not finite, under efforts {efforts.tolist()}"
-                )
+                raise ModelError(f"the arm folded or diverged under efforts {efforts.tolist()}")
 
         return advance
 
-    # Building
-
-    def _label(self) -> tuple[str, ...]:
-        labels = []
-        for index, segment in enumerate(self.segments):
-            with _naming(f"segments[{index}]"):
-                segment.unstressed(self.host)
-                for component, degree in segment.modes(self.host):
-                    if degree >= self.quadrature_points:
-                        raise InputError(
-                            f"order {degree} needs more than {degree} quadrature_points"
-                        )
-                    suffix = f".{degree}" if self.host == "gvs" else ""
-                    labels.append(f"segment{index}.{STRAINS[component]}{suffix}")
-            if len(labels) > MAX_COORDINATES:
-                raise InputError(f"an arm can have at most {MAX_COORDINATES} coordinates")
-        if not labels:
-            raise InputError("an arm needs a segment with an active strain")
-        return tuple(labels)
-
-    def _mount(self) -> Floats:
-        planar = self.host == "planar_pcs"
-        upright = (math.pi / 2, 0, 0) if planar else (0, 0, 0, 1, 0, -1, 0)
-        down = (0, -GRAVITY_M_S2) if planar else (0, 0, -GRAVITY_M_S2)
-        for name, default in (("base_pose", upright), ("gravity_m_s2", down)):
-            value = default if getattr(self, name) is None else getattr(self, name)
-            checks.freeze(self, **{name: checks.finite(name, value, (len(default),))})
-        pose, gravity = np.asarray(self.base_pose), np.asarray(self.gravity_m_s2)
-        if planar:
-            angle, x, y = pose
-            return np.array([x, y, 0, math.cos(angle / 2), 0, 0, math.sin(angle / 2), *gravity, 0])
-        norm = math.hypot(*pose[3:])
-        if norm == 0:
-            raise InputError("the quaternion of base_pose must not be zero")
-        return np.array([*pose[:3], *pose[3:] / norm, *gravity])
-
-    def _routings(self) -> dict[str, Routing]:
-        return {
-            f"{name}[{index}]": each.routing
-            for name in ("actuators", "passive")
-            for index, each in enumerate(getattr(self, name))
-        }
-
-    def _threads(self, rod: tables.Rod) -> tables.Threads:
-        routes = [np.empty((len(rod.cells), 0, 5))]
-        for name, routing in self._routings().items():
-            with _naming(name):
-                spans = routing.spans(len(self.segments))
-                sampled = np.array(routing.sample(rod.cells[:, tables.ARC_LENGTH]))
-                if self.host == "planar_pcs" and np.abs(sampled[..., 2]).max() > NEGLIGIBLE:
-                    raise InputError("a path in a planar arm must have z = 0")
-                routes.append(tables.tabulate_routes(rod, sampled[0], sampled[1], spans))
-        values = np.zeros((len(self.path_kinds), 6))
-        if self.actuators:
-            driven = [(each.scale, each.min_effort, each.max_effort) for each in self.actuators]
-            values[: self.input_count, : tables.SPRING] = np.hstack([*map(np.array, driven)]).T
-        if self.passive:
-            springs = [(p.stiffness_n_m, p.damping_n_s_m, p.rest_length_m) for p in self.passive]
-            values[self.input_count :, tables.SPRING :] = np.hstack([*map(np.array, springs)]).T
-        return tables.Threads(np.ascontiguousarray(np.concatenate(routes, axis=1)), values)
+    # Helpers. The kernels check nothing, so every argument is checked here.
 
     def _with(self, name: str, index: int, changes: dict[str, Any]) -> "Arm":
         families, count = list(getattr(self, name)), len(self.segments)
-        with _naming(f"{name}[{index}]"):
+        with checks.naming(f"{name}[{index}]"):
             if not -len(families) <= index < len(families):
                 raise InputError(f"the arm has only {len(families)}")
             before = families[index].routing
@@ -343,8 +285,6 @@ class Arm:
             families[index] = replace(families[index], **changes)
         updated: dict[str, Any] = {name: families}
         return replace(self, **updated)
-
-    # Calling the kernels, which check nothing
 
     def _state(self, name: str, value: ArrayLike) -> Floats:
         return checks.finite(name, value, (len(self.q_labels),)).copy()

@@ -1,5 +1,7 @@
 """Refusing bad input by name."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -46,7 +48,7 @@ def whole(name: str, value: Any, lowest: int, highest: int) -> int:
     return int(value)
 
 
-def one_of(name: str, value: str, choices: Any) -> None:
+def one_of(name: str, value: str, choices: Collection[str]) -> None:
     if value not in tuple(choices):
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
@@ -63,3 +65,12 @@ def one_each(name: str, values: Floats, count: int, each: str = "path") -> Float
 def freeze(instance: object, **fields: object) -> None:
     """Put checked copies in place of a frozen dataclass's arguments."""
     vars(instance).update(fields)
+
+
+@contextmanager
+def naming(part: str) -> Iterator[None]:
+    """Say which part of the arm a refusal is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{part}: {error}") from None

@@ -42,7 +42,7 @@ Inertia = tuple[float, Vector, Vector, Vector]
 
 # Rows of Terms.matrices and Terms.forces. The net force is A u less the three before it.
 STIFFNESS, DAMPING, INERTIA, FACTOR = range(4)
-CORIOLIS, WEIGHT, ELASTIC, NET = range(4)
+CORIOLIS, GRAVITATIONAL, ELASTIC, NET = range(4)
 
 
 class Terms(NamedTuple):
@@ -121,7 +121,7 @@ def add_inertial_terms(
                 moved = momentum(inertia, column)
                 store(momenta, first + j, plus(load(momenta, first + j), moved))
                 forces[CORIOLIS, first + j] += power(column, wrench)
-                forces[WEIGHT, first + j] += power(column, weight)
+                forces[GRAVITATIONAL, first + j] += power(column, weight)
                 for i in range(j + 1):
                     other = load(jacobian, cell * width + i)
                     matrices[INERTIA, first + j, first + i] += power(other, moved)
@@ -134,8 +134,11 @@ def add_inertial_terms(
 
 
 @kernel
-def evaluate(model: Model, terms: Terms, q: Floats, qd: Floats, efforts: Floats) -> None:
-    """Fill `terms`. Efforts are held to their bounds here, so that no command escapes them."""
+def evaluate(model: Model, terms: Terms, q: Floats, qd: Floats, efforts: Floats) -> bool:
+    """Fill `terms`, and return whether the rod is unfolded.
+
+    Efforts are held to their bounds here, so that no command escapes them.
+    """
     rod, (routes, values), material = model
     motion, momenta, paths, matrices, forces = terms
     size = len(q)
@@ -149,7 +152,7 @@ def evaluate(model: Model, terms: Terms, q: Floats, qd: Floats, efforts: Floats)
             forces[ELASTIC, i] += material[STIFFNESS, i, j] * q[j]
     trace_rod(rod, motion, q, qd)
     add_inertial_terms(rod, motion, momenta, matrices, forces)
-    trace_paths(rod, routes, q, paths)
+    unfolded = trace_paths(rod, routes, q, paths)
     for path in range(len(efforts)):
         effort = efforts[path]
         if effort < values[path, MIN_EFFORT]:
@@ -167,7 +170,8 @@ def evaluate(model: Model, terms: Terms, q: Floats, qd: Floats, efforts: Floats)
                 matrices[STIFFNESS, i, j] += spring * paths[path, i] * paths[path, j]
                 matrices[DAMPING, i, j] += damper * paths[path, i] * paths[path, j]
     for i in range(size):
-        forces[NET, i] -= forces[CORIOLIS, i] + forces[WEIGHT, i] + forces[ELASTIC, i]
+        forces[NET, i] -= forces[CORIOLIS, i] + forces[GRAVITATIONAL, i] + forces[ELASTIC, i]
+    return unfolded
 
 
 @kernel

@@ -132,10 +132,13 @@ def trace_tip(rod: Rod, motion: Motion, q: Floats, qd: Floats, pose: Floats, twi
 
 
 @kernel
-def trace_paths(rod: Rod, routes: Floats, q: Floats, paths: Floats) -> None:
-    """Fill each row of `paths` with a path's gradient ∫ Bᵀ (d × t, t) ds, then its length."""
+def trace_paths(rod: Rod, routes: Floats, q: Floats, paths: Floats) -> bool:
+    """Fill each row of `paths` with a path's gradient ∫ Bᵀ (d × t, t) ds, then its length.
+
+    Returns whether every path runs forward. If one doesn't, the rod has folded through itself.
+    """
     starts, _, basis, axes, unstressed, _ = rod
-    length = len(q)
+    length, forward = len(q), True
     paths[:] = 0.0
     for segment in range(len(unstressed)):
         first, count = starts[segment, 1], starts[segment + 1, 1] - starts[segment, 1]
@@ -152,6 +155,7 @@ def trace_paths(rod: Rod, routes: Floats, q: Floats, paths: Floats) -> None:
                 offset = 0.0, routes[cell, path, OFFSET_Y], routes[cell, path, OFFSET_Z]
                 slope = 0.0, routes[cell, path, SLOPE_Y], routes[cell, path, SLOPE_Z]
                 along = add(add(strain[1], cross(strain[0], offset)), slope)
+                forward &= along[0] > 0.0
                 stretch = math.sqrt(dot(along, along))
                 pull = times(weight / stretch, along)
                 wrench = cross(offset, pull), pull
@@ -160,3 +164,4 @@ def trace_paths(rod: Rod, routes: Floats, q: Floats, paths: Floats) -> None:
                     paths[path, first + j] += basis[cell, j, 2] * power(
                         load(axes, first + j), wrench
                     )
+    return forward

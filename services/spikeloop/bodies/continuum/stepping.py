@@ -3,8 +3,8 @@
 What makes an arm stiff is linear: its elasticity and viscosity. So a step freezes the nonlinear
 terms and integrates what is left by an L-stable rule of second order, under which fast modes die
 out instead of ringing. It does so twice: frozen at the start, to find the middle of the step, and
-then frozen at the middle. If the two disagree, the nonlinear terms are changing too fast, and the
-rest of the window is taken in steps of half the size.
+then, more finely, frozen at the middle. If the two disagree, the step is halved, and it doubles
+again as soon as it can. Every window starts afresh, so q and q̇ are the whole state.
 """
 
 import math
@@ -28,12 +28,12 @@ from spikeloop.compiling import kernel
 
 LONGEST_STEP_S = 1e-3
 SHORTEST_STEP_S = 1e-6
-TOLERANCE = 1e-2  # on the disagreement, relative to the state, in the norm of energy
+TOLERANCE = 3e-3  # on the disagreement, relative to the state, in the norm of energy
 NEGLIGIBLE_STRAIN = 1e-6
 GAMMA = 1 - math.sqrt(0.5)  # Alexander's two-stage, diagonally implicit Runge–Kutta rule
 
 # Rows of the scratch array. Each state is a q, with its q̇ in the next row.
-FROZEN, PREDICTED, CORRECTED, ACCELERATION = 0, 2, 4, 6
+FROZEN, PREDICTED, CORRECTED, STRETCH, ACCELERATION = 0, 2, 4, 6, 7
 
 
 def scratch_for(model: Model) -> Floats:
@@ -42,30 +42,27 @@ def scratch_for(model: Model) -> Floats:
 
 @kernel
 def advance_frozen(
-    matrices: Floats, forces: Floats, scratch: Floats, q: Floats, qd: Floats, dt_s: float, row: int
+    matrices: Floats, forces: Floats, scratch: Floats, row: int, dt_s: float, parts: int
 ) -> None:
-    """Integrate M q̈ + D q̇ + K (q − q_frozen) = F_net, into a state of `scratch`."""
-    frozen, qdd = scratch[FROZEN], scratch[ACCELERATION]
-    end, end_rate = scratch[row], scratch[row + 1]
-    lead_s = GAMMA * dt_s
+    """Integrate M q̈ + D q̇ + K (q − q_frozen) = F_net, in place in one state of `scratch`."""
+    frozen, q, qd = scratch[FROZEN], scratch[row], scratch[row + 1]
+    stretch, qdd = scratch[STRETCH], scratch[ACCELERATION]
+    lead_s = GAMMA * dt_s / parts
     factorise(matrices, lead_s)
-    for stage in range(2):
+    for stage in range(2 * parts):
         for i in range(len(q)):
-            if stage == 0:
-                end[i], end_rate[i] = q[i], qd[i]
-            else:
-                end[i] = q[i] + (1 / GAMMA - 1) * (end[i] - q[i])
-                end_rate[i] = qd[i] + (1 / GAMMA - 1) * (end_rate[i] - qd[i])
+            stretch[i] = q[i] - frozen[i] + lead_s * qd[i]
         for i in range(len(q)):
             force = forces[NET, i]
             for j in range(len(q)):
-                stretch = end[j] - frozen[j] + lead_s * end_rate[j]
-                force -= matrices[DAMPING, i, j] * end_rate[j] + matrices[STIFFNESS, i, j] * stretch
+                force -= matrices[DAMPING, i, j] * qd[j] + matrices[STIFFNESS, i, j] * stretch[j]
             qdd[i] = force
         solve(matrices, qdd)
+        # Both stages take their slope from backward Euler over γ h. The first follows it further.
+        follow_s = lead_s if stage % 2 else lead_s * (1 / GAMMA - 1)
         for i in range(len(q)):
-            end_rate[i] += lead_s * qdd[i]
-            end[i] += lead_s * end_rate[i]
+            q[i] += follow_s * (qd[i] + lead_s * qdd[i])
+            qd[i] += follow_s * qdd[i]
 
 
 @kernel
@@ -96,25 +93,28 @@ def step(
 ) -> bool:
     """Advance q and qd in place under constant efforts, and write where the tip then is.
 
-    Returns False if no step is short enough, and leaves the last state that could be reached.
+    Returns False if the rod folds or no step is short enough, and leaves the last state reached.
     """
     frozen, frozen_rate = scratch[FROZEN], scratch[FROZEN + 1]
     remaining = math.ceil(dt_s / LONGEST_STEP_S * (1 - 1e-9))
-    step_s = dt_s / remaining
+    step_s = longest_s = dt_s / remaining
     while remaining > 0:
-        for row in (PREDICTED, CORRECTED):
+        for row, parts in ((PREDICTED, 2), (CORRECTED, 4)):
             for i in range(len(q)):
+                scratch[row, i], scratch[row + 1, i] = q[i], qd[i]
                 if row == PREDICTED:
                     frozen[i], frozen_rate[i] = q[i], qd[i]
                 else:
                     frozen[i] = (q[i] + scratch[PREDICTED, i]) / 2
                     frozen_rate[i] = (scratch[PREDICTED, i] - q[i]) / step_s
-            evaluate(model, terms, frozen, frozen_rate, efforts)
-            advance_frozen(terms.matrices, terms.forces, scratch, q, qd, step_s, row)
-        if agree(terms.matrices, scratch):
+            unfolded = evaluate(model, terms, frozen, frozen_rate, efforts)
+            advance_frozen(terms.matrices, terms.forces, scratch, row, step_s, parts)
+        if unfolded and agree(terms.matrices, scratch):
             for i in range(len(q)):
                 q[i], qd[i] = scratch[CORRECTED, i], scratch[CORRECTED + 1, i]
             remaining -= 1
+            if step_s < longest_s and remaining % 2 == 0:
+                remaining, step_s = remaining // 2, 2 * step_s
         elif step_s > SHORTEST_STEP_S:
             remaining, step_s = 2 * remaining, step_s / 2
         else:
