@@ -1,0 +1,1 @@
+"""Bodies behind one adapter. They know nothing of sockets, clocks or records."""

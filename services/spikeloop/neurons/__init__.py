@@ -1,0 +1,1 @@
+"""Neuron models and synapses. They know nothing of sockets, clocks or files."""

@@ -1,0 +1,56 @@
+"""The plant: sensors, muscles and a body."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spikeloop.bodies.base import Body
+from spikeloop.errors import InputError
+from spikeloop.memory import Floats
+from spikeloop.nodes.base import Node
+from spikeloop.nodes.board import Board
+from spikeloop.nodes.muscles import Muscles
+from spikeloop.nodes.sensors import ThresholdSensors
+from spikeloop.recipe import PLANT, Recipe
+from spikeloop.recipe.models import model_class
+from spikeloop.recipe.section import nearest
+
+
+class Plant(Node):
+    def __init__(self, recipes: Sequence[Recipe], board: Board) -> None:
+        super().__init__(PLANT, board)
+        recipe = recipes[0]
+        self.body: Body = model_class("body", recipe.body.model)(recipes, self.memory)
+        self.body.reset()
+        self.resumable = self.body.resumable
+        self.joint = recipe.sensors.joint or self.body.joints[0]
+        if self.joint not in self.body.joints:
+            advice = nearest(self.joint, self.body.joints)
+            raise InputError(f"sensors.joint: the body has no joint {self.joint!r}; {advice}")
+        self._initial = self.body.state.copy()
+        seen = self._initial if recipe.arm in ("disconnected", "shuffled") else self.body.state
+        angle = seen[f"position.{self.joint}"]
+        self.sensors = ThresholdSensors(recipes, angle, self.counts, self.memory)
+        self._muscles = Muscles(recipes, board, self.body, self.memory)
+        self._window_us = recipe.clock.window_us
+
+    def step(self, window: int) -> None:
+        self.sensors.sense(window)
+        self._muscles.pull(window)
+        self.body.advance(self._window_us)
+
+    def describe(self) -> dict[str, Any]:
+        initial = self._initial
+        return {
+            "joint": self.joint,
+            "center_rad": float(self.sensors.center_rad[0]),
+            "initial": dict(zip(initial.names, initial.array[:, 0].tolist(), strict=True)),
+            "shapes": self.body.shapes(),
+        }
+
+    def checkpoint(self) -> Floats:
+        self.body.before_checkpoint()
+        return super().checkpoint()
+
+    def restore(self, checkpoint: Floats) -> None:
+        super().restore(checkpoint)
+        self.body.after_restore()
