@@ -52,11 +52,12 @@ def ground(height_m: float) -> Shape:
     return {"type": "ground", "role": "fixed", "height": float(height_m)}
 
 
-def retina(columns: Iterable[tuple[str, float, float]], fwhm_deg: float) -> Shape:
+def retina(columns: Iterable[tuple[str, float, float]], fwhm_deg: float, name: str = "") -> Shape:
     """An eye's view: per column, its stimulus column, azimuth (left) and elevation in degrees."""
     return {
         "type": "retina",
         "role": "stimulus",
+        "name": name,
         "fwhm_deg": float(fwhm_deg),
         "columns": [
             {"column": name, "azimuth_deg": float(azimuth), "elevation_deg": float(elevation)}

@@ -4,15 +4,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, ClassVar, NamedTuple
 
 from spikeloop.errors import InputError
 from spikeloop.memory import Fields, Memory
 from spikeloop.recipe import Recipe
-from spikeloop.recipe.section import BodySection, nearest
+from spikeloop.recipe.section import BodySection
 from spikeloop.shapes import POSE, Shape
 
 TWIST = ("vx", "vy", "vz", "wx", "wy", "wz")
+_MOST_LISTED = 100
 
 
 class Actuator(NamedTuple):
@@ -21,6 +23,8 @@ class Actuator(NamedTuple):
     unit: str
     low: float = -math.inf
     high: float = math.inf
+    rest: float = 0.0
+    """The command when no muscle pulls, such as a servo's initial angle."""
 
 
 class Command(NamedTuple):
@@ -55,7 +59,7 @@ class Body(ABC):
     Parameters: ClassVar[type[BodySection]] = BodySection
     batched: ClassVar[bool] = False
     """True if it steps many points at once, each with its own entry of `sections`."""
-    resumable: ClassVar[bool] = False
+    resumable: bool = False
     """True if `memory` is all that carries over, so that a killed service can rejoin."""
 
     joints: Sequence[str]
@@ -79,6 +83,11 @@ class Body(ABC):
             ]
         )
         self._time_us = 0
+
+    @property
+    def frames(self) -> list[str]:
+        """What can carry an eye or a shape: each F for which `state` has F.x … F.qz."""
+        return [name.removesuffix(".qw") for name in self.state.names if name.endswith(".qw")]
 
     @abstractmethod
     def initialize(self) -> None:
@@ -110,7 +119,7 @@ class Body(ABC):
         commands = list(commands)
         self.check_commands({command.actuator: command.unit for command in commands})
         for name, value, _ in commands:
-            _, low, high = self.actuators[name]
+            _, low, high, _ = self.actuators[name]
             self.commands[f"command.{name}"] = min(max(value, low), high)
         self.advance(dt_us)
         self._time_us += dt_us
@@ -119,10 +128,7 @@ class Body(ABC):
     def check_commands(self, units: Mapping[str, str]) -> None:
         """Refuse commands unless they name exactly this body's actuators, in their units."""
         for name, unit in units.items():
-            if name not in self.actuators:
-                raise InputError(
-                    f"the body has no actuator {name!r}; {nearest(name, self.actuators)}"
-                )
+            require_part("actuator", name, self.actuators)
             if unit != self.actuators[name].unit:
                 raise InputError(f"actuator {name!r} takes {self.actuators[name].unit}, not {unit}")
         if unmapped := [name for name in self.actuators if name not in units]:
@@ -137,6 +143,17 @@ class Body(ABC):
             tuple(_values(self.state, "twist", TWIST).values()),
             _values(self.state, "contact", self.contacts),
         )
+
+
+def require_part(kind: str, name: str, valid: Iterable[str], key: str = "") -> None:
+    """Refuse a name that the body lacks, and list those that it has. `key` is who asked."""
+    names = list(valid)
+    if name not in names:
+        if len(names) > _MOST_LISTED:
+            closest = get_close_matches(name, names, n=_MOST_LISTED, cutoff=0)
+            names = [*closest, f"and {len(names) - _MOST_LISTED} more"]
+        problem = f"the body has no {kind} {name!r}; it has {', '.join(names) or 'none'}"
+        raise InputError(f"{key}: {problem}" if key else problem)
 
 
 def _values(state: Fields, group: str, names: Iterable[str]) -> dict[str, float]:

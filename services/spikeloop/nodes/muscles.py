@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 import numpy as np
 
-from spikeloop.bodies.base import Body
+from spikeloop.bodies.base import Body, require_part
 from spikeloop.compiling import bind, window_kernel
 from spikeloop.errors import InputError
 from spikeloop.memory import Floats, Integers, Memory, per_point
 from spikeloop.nodes.board import COUNT, STEP, Board
 from spikeloop.recipe import Recipe
+from spikeloop.recipe.tables import MappedActuator, Motor
 
 # Rows of the parameters. Each actuator adds its bounds, its offset and a gain per muscle.
 DECAY, INCREMENT, MAX_EFFORT, ACTUATORS = range(4)
 LOW, HIGH, OFFSET, GAINS = range(4)
+
+_IDLE = MappedActuator(unit="", gains={})
 
 
 class Muscles:
@@ -23,18 +27,15 @@ class Muscles:
     def __init__(self, recipes: Sequence[Recipe], board: Board, body: Body, memory: Memory) -> None:
         recipe, clock = recipes[0], recipes[0].clock
         names = sorted(recipe.controllers)  # The order of a sum must not depend on a file's.
-        try:
-            body.check_commands({name: to.unit for name, to in recipe.motor.actuators.items()})
-        except InputError as error:
-            raise InputError(f"motor.actuators: {error}") from None
+        entries = _motor_map(recipe.motor, body)
 
         def parameters(point: Recipe) -> list[float]:
             muscles = point.muscles
             decay = math.exp(-clock.window_us / 1000 / muscles.tau_ms)
             values = [decay, muscles.increment, muscles.max_effort]
             for name, actuator in body.actuators.items():
-                mapped = point.motor.actuators[name]
-                values += [actuator.low, actuator.high, mapped.offset]
+                mapped = point.motor.actuators[entries[name]] if name in entries else _IDLE
+                values += [actuator.low, actuator.high, actuator.rest + mapped.offset]
                 values += [mapped.gains.get(muscle, 0.0) for muscle in names]
             return values
 
@@ -57,6 +58,42 @@ class Muscles:
             clock.latency_us,
             later=(0,),
         )
+
+
+def _motor_map(motor: Motor, body: Body) -> dict[str, str]:
+    """The entry of `motor.actuators` that drives each actuator which isn't idle."""
+    entries: dict[str, str] = {}
+    for entry in motor.actuators:
+        for name in _matching(entry, body, "motor.actuators"):
+            if name != entry and name in motor.actuators:
+                continue  # A name outranks a pattern.
+            if name in entries:
+                raise InputError(
+                    f"motor.actuators: both {entries[name]!r} and {entry!r} match {name!r}"
+                )
+            entries[name] = entry
+    idle = {name for pattern in motor.idle for name in _matching(pattern, body, "motor.idle")}
+    if unmapped := [name for name in body.actuators if name not in {*entries, *idle}]:
+        raise InputError(
+            f"motor.actuators: nothing drives {', '.join(unmapped)}; "
+            "map each, or list it in motor.idle"
+        )
+    units = {name: body.actuators[name].unit for name in idle}
+    units |= {name: motor.actuators[entry].unit for name, entry in entries.items()}
+    try:
+        body.check_commands(units)
+    except InputError as error:
+        raise InputError(f"motor.actuators: {error}") from None
+    return entries
+
+
+def _matching(pattern: str, body: Body, key: str) -> list[str]:
+    if pattern in body.actuators:
+        return [pattern]
+    names = [name for name in body.actuators if fnmatchcase(name, pattern)]
+    if not names:
+        require_part("actuator", pattern, body.actuators, key)
+    return names
 
 
 @window_kernel

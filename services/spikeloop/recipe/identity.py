@@ -11,6 +11,7 @@ from spikeloop.recipe.models import source_file
 from spikeloop.recipe.schema import Recipe
 
 _LONGEST_SHOWN = 80
+_OPTICS = ("eyes.", "spheres.")
 _RUNNING_ONLY = ("name", "bus", "timing", "record")
 
 
@@ -19,7 +20,11 @@ def model_keys(recipe: Recipe) -> dict[str, str]:
     tables = {name: table for name, table in recipe.tables().items() if name not in _RUNNING_ONLY}
     keys = {name: _as_text(name, value) for name, value in flattened(tables)}
     if included := recipe.body.included_files():
-        keys["body.included_files"] = _hash(b"".join(path.read_bytes() for path in included))
+        hashes = "".join(_hash(path.read_bytes()) for path in included)
+        keys["body.included_files"] = _hash(hashes.encode())
+    if recipe.eyes:
+        optics = {name: text for name, text in keys.items() if name.startswith(_OPTICS)}
+        keys["optics"] = "sha256:" + model_hash(optics)
     return keys
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ Table = dict[str, Any]
 BUILT_IN_FOLDER = Path(__file__).with_name("builtin")
 DEFAULT_RECIPE = "joint"
 NO_BASE = "none"
+IN_PYTHON_PACKAGE = "python://"
 MAX_RECIPE_BYTES = 1_000_000
 MAX_BASES = 8
 MAX_NESTING = 16
@@ -59,7 +61,9 @@ def validate(tables: Table) -> Recipe:
     try:
         recipe = Recipe.model_validate(tables)
     except ValidationError as error:
-        raise InputError(_explain(error, (), tables)) from None
+        cause = error.errors()[0].get("ctx", {}).get("error")
+        refusal = type(cause) if isinstance(cause, InputError) else InputError
+        raise refusal(_explain(error, (), tables)) from None
     for name, controller in recipe.controllers.items():
         try:
             check_spread(controller.spread, recipe.neuron_of(name))
@@ -138,12 +142,23 @@ def _anchored(value: Any, folder: Path, name: str = "", depth: int = 0) -> Any:
     if isinstance(value, list):
         return [_anchored(item, folder, name, depth + 1) for item in value]
     if isinstance(value, str) and is_file_key(name):
+        if value.startswith(IN_PYTHON_PACKAGE):
+            return str(_installed_file(value))
         return str((folder / Path(value).expanduser()).absolute())
     if isinstance(value, str) and name == "model" and ":" in value:
         module, _, class_name = value.rpartition(":")
         path = folder / (module if module.endswith(".py") else module.replace(".", "/") + ".py")
         return f"{path.resolve()}:{class_name}" if path.is_file() else value
     return value
+
+
+def _installed_file(address: str) -> Path:
+    """The file at `python://PACKAGE/PATH`. The package isn't imported."""
+    package, _, inside = address.removeprefix(IN_PYTHON_PACKAGE).partition("/")
+    found = find_spec(package) if package.isidentifier() else None
+    if not (found and found.submodule_search_locations):
+        raise InputError(f"{address}: no Python package {package!r} is installed")
+    return Path(next(iter(found.submodule_search_locations)), inside)
 
 
 def _layered(base: Table, changes: Table) -> Table:
@@ -162,7 +177,7 @@ def _layered(base: Table, changes: Table) -> Table:
 
 def _without_actuators(motor: Any, changes: Any) -> Any:
     if isinstance(motor, dict) and isinstance(changes, dict) and "actuators" in changes:
-        return motor | {"actuators": {}}
+        return motor | {"actuators": {}, "idle": []}
     return motor
 
 
@@ -170,6 +185,8 @@ def _merged(base: Table, changes: Table) -> Table:
     merged = dict(base)
     for name, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(name), dict)
+        if both_tables and "model" in value and "model" in base[name]:
+            both_tables = value["model"] == base[name]["model"]  # Others share no parameters.
         merged[name] = _merged(base[name], value) if both_tables else value
     return merged
 

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from spikeloop.recipe.models import Kind, section_class
+from spikeloop.recipe.optics import MAX_EYES, MAX_MEAN_COUNT, MAX_SPHERES, Eye, Sphere
 from spikeloop.recipe.section import (
     REQUIRED,
     BodySection,
@@ -33,6 +35,7 @@ from spikeloop.recipe.tables import (
 RECIPE_VERSION = 1
 PLANT = "plant"
 KEY_FILE = "key_file"
+JOINT_CHANNELS = ("flexor", "extensor")
 MAX_CONTROLLERS = 31
 MAX_SHUFFLED_WINDOWS = 10**8
 DEFAULT_MODEL: dict[Kind, str] = {"neuron": "elevate", "body": "joint"}
@@ -52,6 +55,15 @@ def _by_model(kind: Kind) -> BeforeValidator:
 def _require(where: str, name: str, valid: Iterable[str], what: str) -> None:
     if name not in (names := list(valid)):
         raise ValueError(f"{where}: unknown {what} {name!r}; {nearest(name, names)}")
+
+
+def _check_name(where: str, name: str, what: str, taken: Iterable[str]) -> None:
+    """A name becomes a folder, a socket, a column, or a ROS node or topic."""
+    if name in taken or not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name):
+        raise ValueError(
+            f"{where}: {name!r} can't name {what}; use up to 32 of a-z, 0-9 and _, "
+            f"starting with a letter, other than {' and '.join(taken)}"
+        )
 
 
 class Recipe(Section):
@@ -83,6 +95,8 @@ class Recipe(Section):
     motor: Motor
     body: Annotated[SerializeAsAny[BodySection], _by_model("body")]
     sensors: Sensors
+    eyes: dict[str, Eye] = key({}, "per eye", max_length=MAX_EYES)
+    spheres: dict[str, Sphere] = key({}, "per dark sphere in the world", max_length=MAX_SPHERES)
 
     @property
     def nodes(self) -> list[str]:
@@ -98,11 +112,15 @@ class Recipe(Section):
     @property
     def channels(self) -> dict[str, range]:
         """The plant's sensory channels, and their units in its frames."""
-        return {"flexor": range(1), "extensor": range(1, 2)}
+        widths = dict.fromkeys(JOINT_CHANNELS, 1)
+        widths |= {name: len(self.eyes[name].directions) for name in sorted(self.eyes)}
+        ends = zip(widths.items(), accumulate(widths.values()), strict=True)
+        return {name: range(end - width, end) for (name, width), end in ends}
 
     @property
     def evidence(self) -> dict[str, str]:
         parts = {"sensors": self.sensors, "motor": self.motor, "body": self.body}
+        parts |= {f"eyes.{name}": eye for name, eye in self.eyes.items()}
         return {name: part.evidence for name, part in parts.items()}  # type: ignore[attr-defined]
 
     def units(self, node: str) -> int:
@@ -150,15 +168,20 @@ class Recipe(Section):
         return self
 
     @model_validator(mode="after")
+    def _eyes_are_channels(self) -> "Recipe":
+        for name, eye in self.eyes.items():
+            _check_name("eyes", name, "an eye", JOINT_CHANNELS)
+            if max(eye.rest_hz, eye.covered_hz) * self.clock.window_us > MAX_MEAN_COUNT * 1e6:
+                raise ValueError(
+                    f"eyes.{name}: its rates are over the limit of {MAX_MEAN_COUNT} spikes a window"
+                )
+        return self
+
+    @model_validator(mode="after")
     def _wiring_exists(self) -> "Recipe":
         sources = [*self.controllers, *(f"{PLANT}.{channel}" for channel in self.channels)]
         for name, controller in self.controllers.items():
-            # A name becomes a folder, a socket and a ROS node.
-            if name in (PLANT, KEY_FILE) or not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name):
-                raise ValueError(
-                    f"controllers: {name!r} can't name a controller; use up to 32 of a-z, 0-9 and "
-                    f"_, starting with a letter, other than {PLANT} and {KEY_FILE}"
-                )
+            _check_name("controllers", name, "a controller", (PLANT, KEY_FILE))
             for synapse, heard in controller.inputs.items():
                 _require(f"controllers.{name}.inputs", synapse, self.synapses, "synapse")
                 for source in heard:

@@ -49,6 +49,7 @@ class Timing(Section):
 
 class Recording(Section):
     neurons: Whole = key(8, "how many neurons of each controller have their voltage kept", ge=1)
+    eye_columns: Whole = key(128, "how many columns of each eye have their stimulus kept", ge=1)
 
 
 class Drive(Section):
@@ -79,12 +80,13 @@ class Muscles(Section):
 class MappedActuator(Section):
     unit: str = key(REQUIRED, "the unit that the body declares for this actuator")
     gains: dict[str, float] = key(REQUIRED, "per controller: sign and strength of its muscle")
-    offset: float = key(0.0, "command when the muscles are slack, in that unit")
+    offset: float = key(0.0, "added to the actuator's command at rest, in that unit")
 
 
 class Motor(Section):
     evidence: Evidence = key(REQUIRED, EVIDENCE_HELP)
-    actuators: dict[str, MappedActuator] = key(REQUIRED, "per actuator of the body")
+    actuators: dict[str, MappedActuator] = key(REQUIRED, "per actuator, or pattern of actuators")
+    idle: Names = key([], "patterns of the other actuators, which keep their command at rest")
 
 
 class Sensors(Section):
