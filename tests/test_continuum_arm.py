@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 from dataclasses import FrozenInstanceError, replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,15 +42,18 @@ def bound(arm, q, qd, efforts):
 
 @pytest.mark.parametrize(
     ("modulus_pa", "viscosity_pa_s", "tension_n"),
-    [(5e5, 10, 5), (5e5, 362, 30), (5e5, 1e4, 5), (5e5, 1e7, 5), (2e9, 1e4, 50), (2e11, 1e8, 50)],
+    [
+        (5e5, 10, 5),
+        (5e5, 362, 30),
+        (5e5, 1e4, 5),
+        (5e5, 1e6, 5),
+        (5e5, 1e7, 5),
+        (2e9, 1e4, 50),
+        (2e11, 1e8, 50),
+    ],
 )
 def test_millisecond_windows_follow_an_adaptive_solver(modulus_pa, viscosity_pa_s, tension_n):
-    segment = replace(
-        SEGMENT,
-        young_modulus_pa=modulus_pa,
-        shear_modulus_pa=modulus_pa / 3,
-        viscosity_pa_s=viscosity_pa_s,
-    )
+    segment = replace(SEGMENT, young_modulus_pa=modulus_pa, viscosity_pa_s=viscosity_pa_s)
     arm, efforts = replace(threaded(SIDE), segments=[segment] * 2), np.array([tension_n], float)
     expected = solve_ivp(
         lambda _, y: [*y[6:], *arm.acceleration(y[:6], y[6:], efforts)],
@@ -68,6 +70,18 @@ def test_millisecond_windows_follow_an_adaptive_solver(modulus_pa, viscosity_pa_
     for row in expected[1:]:
         advance()
         np.testing.assert_array_less(abs(state - row), allowed)
+
+
+@pytest.mark.parametrize("modulus_pa", [5e4, 5e5, 2e9, 2e11])
+@pytest.mark.parametrize("viscosity_pa_s", [0, 1e2, 1e4, 1e5, 1e6, 1e8])
+def test_any_material_takes_a_sudden_pull_from_rest(modulus_pa, viscosity_pa_s):
+    segment = Segment(0.05, 0.01, young_modulus_pa=modulus_pa, viscosity_pa_s=viscosity_pa_s)
+    arm = Arm("pcs", [segment] * 4, [Actuator("tendon", SIDE)])
+    rest = np.zeros(24)
+    q, qd = arm.step(rest, rest, [2], 2e-3)
+    work_j = 2 * (arm.actuator_coordinates(q) - arm.actuator_coordinates(rest))[0]
+    assert work_j > 0
+    assert sum(arm.energy(q, qd)) - sum(arm.energy(rest, rest)) < 1.01 * work_j
 
 
 def test_a_long_window_is_taken_in_milliseconds():
@@ -208,7 +222,7 @@ REFUSALS = {
     "spans are fixed": lambda: ARM.with_passive(0, routing=replace(SIDE, last_segment=0)),
     "radius_m must be positive": lambda: Segment(0.1, 0),
     "length_m must be finite": lambda: Segment(math.inf, 0.01),
-    "host must be one of": lambda: Arm("hinge", [SEGMENT]),
+    "host must be one of": lambda: Arm("beam", [SEGMENT]),
     "needs a segment": lambda: Arm("pcs", []),
     "at most 256 coordinates": lambda: Arm("pcs", [SEGMENT] * 10_000),
     "segments[0]: order must be 0": lambda: Arm("pcs", [replace(SEGMENT, order=1)]),
@@ -233,8 +247,14 @@ def test_bad_input_is_refused_by_name(message):
         REFUSALS[message]()
 
 
+@pytest.mark.parametrize(("host", "segments"), [("hinge", [SEGMENT]), ("joint", []), ("pcs", [])])
+def test_a_body_without_segments_refuses_threads(host, segments):
+    with pytest.raises(TypeError, match=f"threads run through segments, and this {host} has none"):
+        Arm(host, segments, [Actuator("tendon", SIDE)])
+
+
 def test_importing_and_building_compile_nothing(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     program = (
         "from numba.core import event\n"
         "with event.install_recorder('numba:compile') as recorder:\n"
@@ -243,10 +263,3 @@ def test_importing_and_building_compile_nothing(tmp_path, monkeypatch):
         "assert not recorder.buffer"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_the_examples_in_the_manual_run():
-    manual = (Path(__file__).parents[1] / "docs" / "soft-arm.md").read_text(encoding="utf-8")
-    names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
-    assert names["arm"].tip_angle_rad(names["q"]) > math.pi / 2

@@ -129,8 +129,8 @@ def test_rates_are_the_derivatives_of_lengths_and_of_the_tip_pose(arm, rng):
         Rotation.from_quat(arm.tip_pose(q + step * qd)[[4, 5, 6, 3]]) for step in (-1e-5, 1e-5)
     )
     twist = arm.tip_twist(q, qd)
-    assert_close(twist[:3], (after * before.inv()).as_rotvec() / 2e-5)
-    assert_close(twist[3:], along(arm.tip_pose, q, qd)[:3])
+    assert_close(twist[3:], (after * before.inv()).as_rotvec() / 2e-5)
+    assert_close(twist[:3], along(arm.tip_pose, q, qd)[:3])
 
 
 @pytest.mark.parametrize("name", cases.NAMES)

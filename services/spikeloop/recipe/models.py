@@ -34,6 +34,11 @@ def model_class(kind: Kind, model: str) -> Any:
     if ":" not in model:
         advice = nearest(model, _BUILT_IN[kind])
         raise InputError(f"unknown model {model!r}, and not a module:Class; {advice}")
+    return load_users(model)
+
+
+def load_users(model: str) -> Any:
+    """The class or function that a user's `module:name` names."""
     try:
         return _import(model)
     except Exception as error:

@@ -8,7 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError, PydanticUndefined
 
+from spikeloop.errors import InputError
+
 REQUIRED: Any = PydanticUndefined
+
+
+class NoSegmentsError(InputError, TypeError):
+    """Threads were given to a body that is no rod."""
 
 
 def key(default: Any, description: str, **limits: Any) -> Any:
@@ -76,3 +82,13 @@ class BodySection(Section):
     def included_files(self) -> list[Path]:
         """Files that shape the model although no key names them."""
         return []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_threads(cls, table: Any) -> Any:
+        if isinstance(table, dict) and "threads" in table and "threads" not in cls.model_fields:
+            raise NoSegmentsError(
+                f"threads run through segments, and a {table.get('model', 'joint')} body has none; "
+                'use model = "continuum"'
+            )
+        return table

@@ -5,14 +5,14 @@ Nothing is compiled until an arm is first asked to compute.
 """
 
 from spikeloop.bodies.continuum.arm import Arm, Dynamics, Energy
-from spikeloop.bodies.continuum.routing import (
+from spikeloop.recipe.rod.routing import (
     CustomRouting,
     LinearRouting,
     Routing,
     helical_routing,
 )
-from spikeloop.bodies.continuum.segments import Segment
-from spikeloop.bodies.continuum.threads import Actuator, PassivePath
+from spikeloop.recipe.rod.segments import Segment
+from spikeloop.recipe.rod.threads import Actuator, PassivePath
 
 __all__ = [
     "Actuator",

@@ -5,8 +5,10 @@ A screw is a twist or a wrench, angular part first. A quaternion is (w, (x, y, z
 
 import math
 
-from spikeloop.bodies.continuum.checks import Floats
-from spikeloop.compiling import inlined
+from numba.extending import register_jitable
+
+from spikeloop.compiling import Function
+from spikeloop.memory import Floats
 
 Vector = tuple[float, float, float]
 Screw = tuple[Vector, Vector]
@@ -17,6 +19,12 @@ Dual = tuple[float, float]
 ZERO: Vector = (0.0, 0.0, 0.0)
 STILL: Screw = (ZERO, ZERO)
 INVERSE_FACTORIALS = tuple(1 / math.factorial(k) for k in range(22))
+
+
+def inlined(function: Function) -> Function:
+    """Compiled into the kernels that call it, but not for Python, which runs it as it is."""
+    options = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return register_jitable(**options)(function)
 
 
 @inlined

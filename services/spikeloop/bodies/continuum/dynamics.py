@@ -13,6 +13,7 @@ from spikeloop.bodies.continuum.algebra import (
     add,
     apply,
     cross,
+    inlined,
     load,
     plus,
     power,
@@ -20,7 +21,6 @@ from spikeloop.bodies.continuum.algebra import (
     store,
     times,
 )
-from spikeloop.bodies.continuum.checks import Floats
 from spikeloop.bodies.continuum.kinematics import Motion, trace_paths, trace_rod
 from spikeloop.bodies.continuum.tables import (
     DAMPER,
@@ -35,7 +35,8 @@ from spikeloop.bodies.continuum.tables import (
     Model,
     Rod,
 )
-from spikeloop.compiling import inlined, kernel
+from spikeloop.compiling import window_kernel
+from spikeloop.memory import Floats
 
 # Mass, first moment, and the second moment's diagonal and (yz, zx, xy), all about the base.
 Inertia = tuple[float, Vector, Vector, Vector]
@@ -80,7 +81,7 @@ def momentum(inertia: Inertia, twist: Screw) -> Screw:
     return add(spin, cross(moment, twist[1])), add(times(mass, twist[1]), cross(twist[0], moment))
 
 
-@kernel
+@inlined
 def add_inertial_terms(
     rod: Rod, motion: Motion, momenta: Floats, matrices: Floats, forces: Floats
 ) -> None:
@@ -133,7 +134,7 @@ def add_inertial_terms(
                 matrices[INERTIA, i, j] = matrices[INERTIA, j, i]
 
 
-@kernel
+@window_kernel
 def evaluate(model: Model, terms: Terms, q: Floats, qd: Floats, efforts: Floats) -> bool:
     """Fill `terms`, and return whether the rod is unfolded.
 
@@ -174,7 +175,7 @@ def evaluate(model: Model, terms: Terms, q: Floats, qd: Floats, efforts: Floats)
     return unfolded
 
 
-@kernel
+@inlined
 def factorise(matrices: Floats, lead_s: float) -> None:
     """The Cholesky factor of M + τ D + τ² K, with its diagonal inverted."""
     for i in range(matrices.shape[1]):
@@ -188,7 +189,7 @@ def factorise(matrices: Floats, lead_s: float) -> None:
             )
 
 
-@kernel
+@inlined
 def solve(matrices: Floats, vector: Floats) -> None:
     """Divide `vector`, in place, by the matrix that was last factorised."""
     size = len(vector)
@@ -204,7 +205,7 @@ def solve(matrices: Floats, vector: Floats) -> None:
         vector[i] = entry * matrices[FACTOR, i, i]
 
 
-@kernel
+@window_kernel
 def accelerate(
     model: Model, terms: Terms, q: Floats, qd: Floats, efforts: Floats, qdd: Floats
 ) -> bool:

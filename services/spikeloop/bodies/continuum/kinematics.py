@@ -25,7 +25,6 @@ from spikeloop.bodies.continuum.algebra import (
     tangent,
     times,
 )
-from spikeloop.bodies.continuum.checks import Floats
 from spikeloop.bodies.continuum.tables import (
     BASE_POSITION,
     BASE_QUATERNION,
@@ -37,7 +36,8 @@ from spikeloop.bodies.continuum.tables import (
     SLOPE_Z,
     Rod,
 )
-from spikeloop.compiling import kernel
+from spikeloop.compiling import window_kernel
+from spikeloop.memory import Floats
 
 MAGNUS = math.sqrt(3) / 12
 
@@ -58,7 +58,7 @@ class Motion(NamedTuple):
         return Motion(np.empty((cells, 7)), np.empty((2 * cells, 6)), np.empty((cells * width, 6)))
 
 
-@kernel
+@window_kernel
 def trace_rod(rod: Rod, motion: Motion, q: Floats, qd: Floats) -> None:
     """Walk from base to tip by one Magnus step a cell, which is exact for constant strain."""
     starts, cells, basis, axes, unstressed, mount = rod
@@ -117,21 +117,21 @@ def trace_rod(rod: Rod, motion: Motion, q: Floats, qd: Floats) -> None:
             poses[cell, 4], poses[cell, 5], poses[cell, 6] = orientation[1]
 
 
-@kernel
+@window_kernel
 def trace_tip(rod: Rod, motion: Motion, q: Floats, qd: Floats, pose: Floats, twist: Floats) -> None:
-    """The tip's pose, angular velocity and linear velocity, all in the world frame."""
+    """The tip's pose, linear velocity and angular velocity, all in the world frame."""
     trace_rod(rod, motion, q, qd)
     tip = len(motion.poses) - 1
     for k in range(7):
         pose[k] = motion.poses[tip, k]
     angular, linear = load(motion.twists, 2 * tip)
-    twist[0], twist[1], twist[2] = angular
-    twist[3], twist[4], twist[5] = add(linear, cross(angular, (pose[0], pose[1], pose[2])))
+    twist[0], twist[1], twist[2] = add(linear, cross(angular, (pose[0], pose[1], pose[2])))
+    twist[3], twist[4], twist[5] = angular
     for k in range(3):
         pose[k] += rod.mount[BASE_POSITION + k]
 
 
-@kernel
+@window_kernel
 def trace_paths(rod: Rod, routes: Floats, q: Floats, paths: Floats) -> bool:
     """Fill each row of `paths` with a path's gradient ∫ Bᵀ (d × t, t) ds, then its length.
 

@@ -8,10 +8,11 @@ again as soon as it can. Every window starts afresh, so q and q̇ are the whole 
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from spikeloop.bodies.continuum.checks import Floats
+from spikeloop.bodies.continuum.algebra import inlined
 from spikeloop.bodies.continuum.dynamics import (
     DAMPING,
     INERTIA,
@@ -24,23 +25,36 @@ from spikeloop.bodies.continuum.dynamics import (
 )
 from spikeloop.bodies.continuum.kinematics import trace_tip
 from spikeloop.bodies.continuum.tables import Model
-from spikeloop.compiling import kernel
+from spikeloop.compiling import bind, window_kernel
+from spikeloop.errors import ModelError
+from spikeloop.memory import Floats
 
 LONGEST_STEP_S = 1e-3
 SHORTEST_STEP_S = 1e-6
 TOLERANCE = 3e-3  # on the disagreement, relative to the state, in the norm of energy
-NEGLIGIBLE_STRAIN = 1e-6
+LAST_TOLERANCE = 0.1  # at the shortest step, which damps out what it cannot follow
+NEGLIGIBLE_STRAIN = 1e-9
 GAMMA = 1 - math.sqrt(0.5)  # Alexander's two-stage, diagonally implicit Runge–Kutta rule
 
 # Rows of the scratch array. Each state is a q, with its q̇ in the next row.
 FROZEN, PREDICTED, CORRECTED, STRETCH, ACCELERATION = 0, 2, 4, 6, 7
 
 
-def scratch_for(model: Model) -> Floats:
-    return np.empty((ACCELERATION + 1, len(model.rod.axes)))
+def bind_step(model: Model, terms: Terms, *arrays: Floats) -> Callable[[float], None]:
+    """Compile `step` for its five arrays, from q to tip_twist. The call takes `dt_s`."""
+    scratch = np.empty((ACCELERATION + 1, len(model.rod.axes)))
+    reached = bind(step, model, terms, scratch, *arrays, later=(0.0,))
+    efforts = arrays[2]
+
+    def advance(dt_s: float) -> None:
+        if not reached(dt_s):
+            listed = ", ".join(f"{effort:.4g}" for effort in efforts)
+            raise ModelError(f"the arm folded or diverged under efforts [{listed}]")
+
+    return advance
 
 
-@kernel
+@inlined
 def advance_frozen(
     matrices: Floats, forces: Floats, scratch: Floats, row: int, dt_s: float, parts: int
 ) -> None:
@@ -65,10 +79,18 @@ def advance_frozen(
             qd[i] += follow_s * qdd[i]
 
 
-@kernel
-def agree(matrices: Floats, scratch: Floats) -> bool:
-    """Whether the predicted and corrected states are close. They never are if one is not finite."""
+@inlined
+def agree(matrices: Floats, scratch: Floats, tolerance: float) -> bool:
+    """Whether the predicted and corrected states are close. They never are if one is not finite.
+
+    The heat of one longest step counts as state. Otherwise a viscous arm that starts from rest
+    would be held to the details of transients that are over in a microsecond.
+    """
     gap = size = 0.0
+    rate = scratch[CORRECTED + 1]
+    for i in range(len(rate)):
+        for j in range(len(rate)):
+            size += LONGEST_STEP_S * matrices[DAMPING, i, j] * rate[i] * rate[j]
     for part, metric in ((0, STIFFNESS), (1, INERTIA)):
         old, new = scratch[PREDICTED + part], scratch[CORRECTED + part]
         for i in range(len(new)):
@@ -76,10 +98,10 @@ def agree(matrices: Floats, scratch: Floats) -> bool:
             for j in range(len(new)):
                 gap += matrices[metric, i, j] * (new[i] - old[i]) * (new[j] - old[j])
                 size += matrices[metric, i, j] * new[i] * new[j]
-    return gap <= TOLERANCE**2 * size < math.inf
+    return gap <= tolerance**2 * size < math.inf
 
 
-@kernel
+@window_kernel
 def step(
     model: Model,
     terms: Terms,
@@ -109,7 +131,8 @@ def step(
                     frozen_rate[i] = (scratch[PREDICTED, i] - q[i]) / step_s
             unfolded = evaluate(model, terms, frozen, frozen_rate, efforts)
             advance_frozen(terms.matrices, terms.forces, scratch, row, step_s, parts)
-        if unfolded and agree(terms.matrices, scratch):
+        tolerance = TOLERANCE if step_s > SHORTEST_STEP_S else LAST_TOLERANCE
+        if unfolded and agree(terms.matrices, scratch, tolerance):
             for i in range(len(q)):
                 q[i], qd[i] = scratch[CORRECTED, i], scratch[CORRECTED + 1, i]
             remaining -= 1

@@ -3,14 +3,14 @@
 Every arm's tables have the same types, so one compilation serves all hosts, sizes and values.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from spikeloop.bodies.continuum.checks import Floats
-from spikeloop.bodies.continuum.segments import Host, Segment
+from spikeloop.memory import Floats, Integers
+from spikeloop.recipe.rod.design import Design
+from spikeloop.recipe.rod.routing import Routing
 
 # Where in a cell the fourth-order Magnus step reads the strain, and then the cell's end.
 CELL_FRACTIONS = np.array([0.5 - 3**0.5 / 6, 0.5 + 3**0.5 / 6, 1.0])
@@ -25,7 +25,7 @@ SCALE, MIN_EFFORT, MAX_EFFORT, SPRING, DAMPER, REST_LENGTH = range(6)
 class Rod(NamedTuple):
     """A chain of cells. Each ends at a quadrature point, or at its segment's end with no weight."""
 
-    starts: NDArray[np.int64]  # (segments + 1, 2): each segment's first cell and first coordinate
+    starts: Integers  # (segments + 1, 2): each segment's first cell and first coordinate
     cells: Floats  # (cells, 5)
     basis: Floats  # (cells, most coordinates in a segment, 3): each mode at CELL_FRACTIONS
     axes: Floats  # (coordinates, 6): the strain that each one changes, as a unit twist
@@ -39,6 +39,11 @@ class Threads(NamedTuple):
     routes: Floats  # (cells, paths, 5), with no weight outside a path's span
     values: Floats  # (paths, 6)
 
+    @property
+    def bounds(self) -> Floats:
+        """The lowest efforts, over the highest. Both are zero for a passive path."""
+        return self.values[:, [MIN_EFFORT, MAX_EFFORT]].T
+
 
 class Model(NamedTuple):
     rod: Rod
@@ -46,25 +51,23 @@ class Model(NamedTuple):
     material: Floats  # (2, coordinates, coordinates): K and D
 
 
-def boundaries_m(segments: Sequence[Segment]) -> Floats:
-    """The arc lengths of the base, the joins and the tip."""
-    return np.cumsum([0.0, *(segment.length_m for segment in segments)])
+def tabulate(design: Design, mount: Floats) -> Model:
+    rod = tabulate_rod(design, mount, np.empty(0))
+    return Model(rod, _tabulate_threads(design, rod), _tabulate_material(design, rod))
 
 
-def tabulate_rod(
-    host: Host, segments: Sequence[Segment], mount: Floats, points: int, stops_m: Floats
-) -> Rod:
+def tabulate_rod(design: Design, mount: Floats, stops_m: Floats) -> Rod:
     """Cut the rod at its quadrature points, and at any `stops_m` where a pose is wanted."""
-    nodes, weights = np.polynomial.legendre.leggauss(points)
-    modes = [segment.modes(host) for segment in segments]
+    points_m, weights_m = design.quadrature()
+    modes = [segment.modes(design.host) for segment in design.segments]
     width = max(map(len, modes))
-    edges_m = boundaries_m(segments)
+    edges_m = design.boundaries_m
     cells, basis = [], []
-    for index, segment in enumerate(segments):
+    for index, segment in enumerate(design.segments):
         start_m, end_m = edges_m[index : index + 2]
         extra_m = stops_m[(stops_m >= start_m) & (stops_m < end_m)]
-        s_m = np.concatenate([start_m + segment.length_m * (nodes + 1) / 2, extra_m, [end_m]])
-        weight_m = np.pad(segment.length_m * weights / 2, (0, len(extra_m) + 1))
+        s_m = np.concatenate([points_m[index], extra_m, [end_m]])
+        weight_m = np.pad(weights_m[index], (0, len(extra_m) + 1))
         order = np.argsort(s_m, kind="stable")
         s_m, weight_m = s_m[order], weight_m[order]
         length_m = np.diff(s_m, prepend=start_m)
@@ -73,25 +76,26 @@ def tabulate_rod(
         area, moment = segment.section(fractions[:, -1])
         density = segment.density_kg_m3 * weight_m
         cells.append(np.column_stack([length_m, density * area, density * moment, weight_m, s_m]))
+        values = segment.polynomials(modes[index], fractions).swapaxes(1, 2)
         basis.append(np.zeros((len(s_m), width, 3)))
-        basis[-1][:, : len(modes[index])] = segment.polynomials(modes[index], fractions).swapaxes(
-            1, 2
-        )
+        basis[-1][:, : len(modes[index])] = values
     sizes = [(len(own_cells), len(own)) for own_cells, own in zip(cells, modes, strict=True)]
     return Rod(
         starts=np.cumsum([(0, 0), *sizes], axis=0, dtype=np.int64),
         cells=np.concatenate(cells),
         basis=np.concatenate(basis),
         axes=np.eye(6)[[mode.component for own in modes for mode in own]],
-        unstressed=np.array([segment.unstressed(host) for segment in segments]),
+        unstressed=np.array([segment.unstressed(design.host) for segment in design.segments]),
         mount=mount,
     )
 
 
-def tabulate_material(rod: Rod, segments: Sequence[Segment]) -> Floats:
+def _tabulate_material(design: Design, rod: Rod) -> Floats:
     """K = ∫ Bᵀ 𝓚 B ds and D = ∫ Bᵀ 𝓓 B ds."""
     material = np.zeros((2, len(rod.axes), len(rod.axes)))
-    for index, (segment, start_m) in enumerate(zip(segments, boundaries_m(segments), strict=False)):
+    for index, (segment, start_m) in enumerate(
+        zip(design.segments, design.boundaries_m, strict=False)
+    ):
         cells, own = (slice(*ends) for ends in rod.starts[index : index + 2].T)
         axes = rod.axes[own]
         basis = rod.basis[cells, : len(axes), -1, None] * axes
@@ -102,10 +106,23 @@ def tabulate_material(rod: Rod, segments: Sequence[Segment]) -> Floats:
     return material
 
 
-def tabulate_routes(
-    rod: Rod, offsets_m: Floats, slopes: Floats, spans: NDArray[np.int64]
-) -> Floats:
+def _tabulate_threads(design: Design, rod: Rod) -> Threads:
+    routes = [_tabulate_routes(thread.routing, rod) for thread in design.threads]
+    families: list[tuple[ArrayLike, ...]] = [
+        *((a.scale, a.min_effort, a.max_effort, 0, 0, 0) for a in design.actuators),
+        *((0, 0, 0, p.stiffness_n_m, p.damping_n_s_m, p.rest_length_m) for p in design.passive),
+    ]
+    values = [np.column_stack(np.broadcast_arrays(*columns)) for columns in families]
+    return Threads(
+        routes=np.concatenate([np.empty((len(rod.cells), 0, 5)), *routes], axis=1).copy(),
+        values=np.concatenate([np.empty((0, 6)), *values]).copy(),
+    )
+
+
+def _tabulate_routes(routing: Routing, rod: Rod) -> Floats:
     """One routing's part of `Threads.routes`, from d and d′ at the end of every cell."""
+    offsets_m, slopes = routing.sample(rod.cells[:, ARC_LENGTH])
+    spans = routing.spans(len(rod.unstressed))
     cell = np.arange(len(rod.cells))[:, None]
     covered = (cell >= rod.starts[spans[:, 0], 0]) & (cell < rod.starts[spans[:, 1] + 1, 0])
     weights_m = covered * rod.cells[:, WEIGHT, None]

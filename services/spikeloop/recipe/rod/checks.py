@@ -6,11 +6,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from spikeloop.errors import InputError
-
-Floats = NDArray[np.float64]
+from spikeloop.memory import Floats
 
 
 def numbers(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Floats:

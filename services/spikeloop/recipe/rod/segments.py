@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from spikeloop.bodies.continuum import checks
-from spikeloop.bodies.continuum.checks import Floats
 from spikeloop.errors import InputError
+from spikeloop.memory import Floats
+from spikeloop.recipe.rod import checks
 
 Host = Literal["planar_pcs", "pcs", "gvs"]
 
@@ -28,6 +28,7 @@ class Mode(NamedTuple):
 class Segment:
     """A length of round, viscoelastic rod. The defaults are a soft silicone.
 
+    Without a shear modulus the material is incompressible, with G = E / 3.
     `active` names the strains that may change, by default all of the host's. `order` is the degree
     of their polynomials: one for all, or one per active strain. `reference_strain` is the
     unstressed shape in the host's strains, by default straight.
@@ -38,7 +39,7 @@ class Segment:
     tip_radius_m: float | None = None
     density_kg_m3: float = 1070.0
     young_modulus_pa: float = 5e5
-    shear_modulus_pa: float = 5e5 / 3
+    shear_modulus_pa: float | None = None
     viscosity_pa_s: float = 1e3
     active: Sequence[str] | None = None
     order: int | Sequence[int] = 0
@@ -46,9 +47,8 @@ class Segment:
     reference_strain: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        sizes = ["length_m", "radius_m", "density_kg_m3", "young_modulus_pa", "shear_modulus_pa"]
-        if self.tip_radius_m is not None:
-            sizes.append("tip_radius_m")
+        sizes = ["length_m", "radius_m", "density_kg_m3", "young_modulus_pa"]
+        sizes += [n for n in ("tip_radius_m", "shear_modulus_pa") if getattr(self, n) is not None]
         for name in (*sizes, "viscosity_pa_s"):
             value = checks.finite(name, getattr(self, name), ())
             checks.positive(name, value, or_zero=name not in sizes)
@@ -97,10 +97,13 @@ class Segment:
             checks.positive("sigma_x of reference_strain", strain[3])
         return strain
 
+    def radius_at(self, fractions: Floats) -> Floats:
+        taper_m = 0.0 if self.tip_radius_m is None else self.tip_radius_m - self.radius_m
+        return self.radius_m + taper_m * fractions
+
     def section(self, fractions: Floats) -> tuple[Floats, Floats]:
         """The area in m² and the second moment of area in m⁴."""
-        taper_m = 0.0 if self.tip_radius_m is None else self.tip_radius_m - self.radius_m
-        radius_m = self.radius_m + taper_m * fractions
+        radius_m = self.radius_at(fractions)
         return np.pi * radius_m**2, np.pi * radius_m**4 / 4
 
     def stiffness_and_damping(self, fractions: Floats) -> tuple[Floats, Floats]:
@@ -108,7 +111,8 @@ class Segment:
         area, moment = self.section(fractions)
         geometry = np.stack([2 * moment, moment, moment, area, area, area], axis=-1)
         stretches = np.array([False, True, True, True, False, False])
+        shear_modulus_pa = self.shear_modulus_pa or self.young_modulus_pa / 3
         return (
-            geometry * np.where(stretches, self.young_modulus_pa, self.shear_modulus_pa),
+            geometry * np.where(stretches, self.young_modulus_pa, shear_modulus_pa),
             geometry * np.where(stretches, 3.0, 1.0) * self.viscosity_pa_s,
         )

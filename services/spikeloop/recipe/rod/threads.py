@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spikeloop.bodies.continuum import checks
-from spikeloop.bodies.continuum.checks import Floats
-from spikeloop.bodies.continuum.routing import Routing
 from spikeloop.errors import InputError
+from spikeloop.memory import Floats
+from spikeloop.recipe.rod import checks
+from spikeloop.recipe.rod.routing import Routing
 
 Kind = Literal["tendon", "push_rod", "muscle", "pressure_chamber"]
 
@@ -22,7 +22,8 @@ SIGNS = {"tendon": -1.0, "push_rod": 1.0, "muscle": -1.0, "pressure_chamber": 1.
 class Actuator:
     """One input for each path of a routing. Values are one for all paths, or one each.
 
-    Efforts are in newtons, or in pascals for a pressure chamber, which alone has an area.
+    Efforts are in newtons, or in pascals for a pressure chamber, which alone has an area. A `name`
+    is used in errors.
     """
 
     kind: Kind
@@ -30,6 +31,7 @@ class Actuator:
     area_m2: ArrayLike | None = None
     min_effort: ArrayLike = 0.0
     max_effort: ArrayLike = math.inf
+    name: str = ""
 
     def __post_init__(self) -> None:
         checks.one_of("kind", self.kind, SIGNS)
@@ -51,6 +53,10 @@ class Actuator:
         checks.freeze(self, min_effort=low, max_effort=high)
 
     @property
+    def unit(self) -> str:
+        return "Pa" if self.kind == "pressure_chamber" else "N"
+
+    @property
     def scale(self) -> Floats:
         """Each path's coordinate per metre of its length."""
         size = np.ones(self.routing.count) if self.area_m2 is None else np.asarray(self.area_m2)
@@ -65,6 +71,8 @@ class PassivePath:
     stiffness_n_m: ArrayLike
     damping_n_s_m: ArrayLike
     rest_length_m: ArrayLike
+    name: str = ""
+    kind: ClassVar[str] = "passive"
 
     def __post_init__(self) -> None:
         for name in ("stiffness_n_m", "damping_n_s_m", "rest_length_m"):

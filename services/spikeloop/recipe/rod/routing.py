@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spikeloop.bodies.continuum import checks
-from spikeloop.bodies.continuum.checks import Floats
 from spikeloop.errors import InputError
+from spikeloop.memory import Floats
+from spikeloop.recipe.rod import checks
 
 Law = Callable[[Any, float], ArrayLike]
 
