@@ -1,0 +1,1 @@
+"""The wire: messages, the lockstep state machine and the ZeroMQ link. See docs/protocol.md."""

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ModelError(RuntimeError):
     """A neuron or a body failed while stepping. It stops the run on every node."""
+
+
+class StartError(RuntimeError):
+    """The services never began the run. The command line exits with status 3."""

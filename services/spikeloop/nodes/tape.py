@@ -60,6 +60,13 @@ class Tape:
         spikes = self._spikes[:spike_rows]
         return Stretch(self._state[:windows], spikes[:, :4].repeat(spikes[:, 4], axis=0))
 
+    def take_run(self) -> tuple[Floats, Integers]:
+        """For one point: its state and (window, step, unit) rows, short of a FAILED window."""
+        state, spikes = self.take()
+        if self.failed_at[0] >= 0:
+            state, spikes = state[:-1], spikes[spikes[:, 0] < self.failed_at[0]]
+        return state[:, :, 0], spikes[:, :3]
+
     def failure(self) -> str:
         """Why the first point FAILED."""
         memory = self._node.memory

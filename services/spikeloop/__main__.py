@@ -1,0 +1,3 @@
+from spikeloop.cli import main
+
+main()

@@ -1,0 +1,91 @@
+"""The Python interface: make a record, or open one."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from spikeloop.recipe import Recipe, load_recipe
+from spikeloop.recipe.loading import DEFAULT_RECIPE
+from spikeloop.records import Record, read_folder
+from spikeloop.records.table import table
+from spikeloop.records.writing import check_unused, new_run_id
+from spikeloop.runtime.launcher import Launcher
+from spikeloop.studies.summary import summarise
+
+Source = str | Path | Recipe
+Settings = Mapping[str, Any] | None
+
+
+class Run(Record):
+    """A record, with its figures and its table."""
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `spikeloop summary --json` prints."""
+        return summarise(self)
+
+    def table(self) -> dict[str, NDArray[Any]]:
+        """A row per window, for `pandas.DataFrame` or `polars.DataFrame`."""
+        return table(self)
+
+
+def load(path: str | Path) -> Run:
+    """Open a run folder."""
+    record = read_folder(Path(path))
+    return Run(record.parts, record.path)
+
+
+def simulate(
+    recipe: Source = DEFAULT_RECIPE,
+    settings: Settings = None,
+    *,
+    duration_s: float | None = None,
+    out: str | Path | None = None,
+) -> Run:
+    """Run in this process, as fast as it goes. Without `out`, nothing stays on disk."""
+    resolved = _resolve(recipe, settings, duration_s)
+    from spikeloop.runtime.simulation import simulate_into  # Only now is numba needed.
+
+    with _run_folder(out) as folder:
+        simulate_into(folder, resolved, new_run_id())
+        return _opened(folder, kept=out is not None)
+
+
+def run(
+    recipe: Source = DEFAULT_RECIPE,
+    settings: Settings = None,
+    *,
+    duration_s: float | None = None,
+    out: str | Path | None = None,
+    paced: bool = True,
+) -> Run:
+    """Run as one pinned service per node. `outcome` says whether the run stopped early."""
+    resolved = _resolve(recipe, settings, duration_s)
+    with _run_folder(out) as folder:
+        with Launcher(resolved, folder, new_run_id(), paced=paced) as launcher:
+            launcher.wait()
+        return _opened(folder, kept=out is not None)
+
+
+def _resolve(recipe: Source, settings: Settings, duration_s: float | None) -> Recipe:
+    duration = {} if duration_s is None else {"duration_s": duration_s}
+    return load_recipe(recipe, {**(settings or {}), **duration})
+
+
+@contextmanager
+def _run_folder(out: str | Path | None) -> Iterator[Path]:
+    if out is None:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
+    else:
+        check_unused(Path(out))
+        yield Path(out)
+
+
+def _opened(folder: Path, kept: bool) -> Run:
+    return Run(read_folder(folder).parts, folder if kept else None)

@@ -1,0 +1,1 @@
+"""Questions asked of runs: rhythm, timing, replay, arms, sweeps and tuning."""
