@@ -62,8 +62,8 @@ def _parse(text: str) -> Directions:
         raise ValueError("the header names azimuth_deg or elevation_deg twice")
     directions = []
     for row in rows:
-        if not "".join(row).strip() or row[0].startswith("#"):
-            continue
+        if not "".join(row).strip() or row[0].partition(" ")[0] == "#":
+            continue  # A comment has a space, unlike a spreadsheet's #N/A.
         if "".join(row[len(header) :]).strip():
             raise ValueError(f"line {rows.line_num} has more cells than the header")
         cells = dict(zip(header, row, strict=False))
@@ -90,6 +90,6 @@ def _angle(name: str, cell: str, line: int) -> float:
         angle = math.nan
     if not abs(angle) <= (limit := _LIMITS_DEG[name]):
         raise ValueError(
-            f"line {line}: {name} should be from -{limit} to {limit}, not {cell!r:.40}"
+            f"line {line}: {name} should be a number from -{limit} to {limit}, not {cell!r:.40}"
         )
     return angle

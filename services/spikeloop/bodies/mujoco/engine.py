@@ -40,8 +40,6 @@ class EngineBody(Body):
         pose_link: int,
     ) -> None:
         model = self.model = parts.model
-        if mj.get_mjcb_control():
-            raise InputError("body: a MuJoCo control callback is set, which would replace commands")
         self.step_us = _step_us(model, recipes[0])
         model.opt.timestep = self.step_us / 1e6
         model.opt.disableflags |= int(mj.mjtDisableBit.mjDSBL_AUTORESET)

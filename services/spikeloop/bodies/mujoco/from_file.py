@@ -30,13 +30,15 @@ def _compiled(section: MujocoSection) -> Any:
     spec = section.read()
     scalar = (mj.mjtJoint.mjJNT_HINGE, mj.mjtJoint.mjJNT_SLIDE)
     joints = [joint.name for joint in spec.joints if joint.name and joint.type in scalar]
-    # A class of their own, so that they take no gear or limit from the file's defaults.
-    plain = spec.add_default("spikeloop", None)
-    plain.actuator = mj.MjSpec().default.actuator
 
     def add_actuator(joint: str, key: str) -> Any:
         require_part("joint", joint, joints, key)
-        return spec.add_actuator(plain, name=joint, target=joint, trntype=mj.mjtTrn.mjTRN_JOINT)
+        actuator = spec.add_actuator(name=joint, target=joint, trntype=mj.mjtTrn.mjTRN_JOINT)
+        # It has inherited the file's defaults, which are for the file's own actuators.
+        actuator.set_to_motor()
+        actuator.gear[0], actuator.biasprm[:] = 1, 0
+        actuator.ctrllimited = actuator.forcelimited = actuator.actlimited = False
+        return actuator
 
     try:
         for joint in section.motors:
