@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from spikeloop.errors import InputError
+
 if TYPE_CHECKING:
     from spikeloop.recipe import Recipe
+    from spikeloop.runtime.bus import Bus
 
 
 class LogStyle(str, Enum):
@@ -29,6 +32,13 @@ Duration = Annotated[
 Out = Annotated[
     Path | None, typer.Option(metavar="RUN", help="The record's folder. [default: runs/RUN_ID]")
 ]
+BusSource = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[RECIPE|RUN]",
+        help="A recipe with the bus addresses, or a live run's folder. [default: your latest run]",
+    ),
+]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its JSON export.")]
 Unpaced = Annotated[bool, typer.Option("--unpaced", help="Run as fast as the frames come.")]
 Log = Annotated[LogStyle, typer.Option(help="The services' logs, on stderr.")]
@@ -41,3 +51,17 @@ def resolve(recipe: str, settings: list[str] | None, duration_s: float | None) -
     return load_recipe(
         recipe, changes if duration_s is None else changes | {"duration_s": duration_s}
     )
+
+
+def find_bus(source: str | None, settings: list[str] | None, duration_s: float | None) -> "Bus":
+    """With no source: the user's latest live `run`, or else where a plain `serve` would be."""
+    from spikeloop.recipe.loading import DEFAULT_RECIPE, built_in_names
+    from spikeloop.runtime.bus import bus_in, bus_of, launched_bus
+
+    if source and source not in built_in_names() and Path(source).is_dir():
+        if bus := bus_in(Path(source)):
+            return bus
+        raise InputError(f"{source}: no run is going on there")
+    if not (source or settings) and (bus := launched_bus()):
+        return bus
+    return bus_of(resolve(source or DEFAULT_RECIPE, settings, duration_s))
