@@ -3,9 +3,16 @@
 Segments and threads are tables, not arrays, so that `--set` and a base can reach into them.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, SerializeAsAny, model_validator
+from pydantic import (
+    BeforeValidator,
+    SerializeAsAny,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 
 from spikeloop.recipe.rod import checks
 from spikeloop.recipe.rod.design import MAX_COORDINATES, Design
@@ -17,6 +24,16 @@ from spikeloop.recipe.section import REQUIRED, BodySection, Names, Section, Whol
 MAX_THREADS = 256
 
 
+def _degrees(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:  # It would name each branch of the union.
+        raise ValueError(f"should be a whole number or a list of them, not {value!r:.60}") from None
+
+
+Degrees = Annotated[Whole | list[Whole], WrapValidator(_degrees)]
+
+
 class SegmentSection(Section):
     length_m: float = key(REQUIRED, "undeformed length, m")
     radius_m: float = key(REQUIRED, "radius of the round section, m")
@@ -26,7 +43,7 @@ class SegmentSection(Section):
     shear_modulus_pa: float | None = key(None, "Pa; a third of Young's if unset")
     viscosity_pa_s: float = key(Segment.viscosity_pa_s, "Pa·s")
     active: Names | None = key(None, "the strains that may change; all of the host's if unset")
-    order: Whole | list[Whole] = key(0, "gvs: degree of the strains, one or one per active strain")
+    order: Degrees = key(0, "gvs: degree of the strains, one or one per active strain")
     basis: str = key(Segment.basis, "gvs: legendre or monomial")
     reference_strain: list[float] | None = key(None, "the unstressed shape; straight if unset")
 
@@ -51,8 +68,9 @@ class PassiveSection(ThreadSection):
 def _by_kind(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    checks.one_of("kind", table.get("kind", ""), [*SIGNS, PassivePath.kind])
-    section = PassiveSection if table["kind"] == PassivePath.kind else ActuatorSection
+    if "kind" in table:
+        checks.one_of("kind", table["kind"], [*SIGNS, PassivePath.kind])
+    section = PassiveSection if table.get("kind") == PassivePath.kind else ActuatorSection
     return section.model_validate(table)
 
 

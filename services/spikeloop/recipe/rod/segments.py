@@ -15,6 +15,7 @@ Host = Literal["planar_pcs", "pcs", "gvs"]
 STRAINS = ("kappa_x", "kappa_y", "kappa_z", "sigma_x", "sigma_y", "sigma_z")
 HOST_STRAINS = {"planar_pcs": STRAINS[2:5], "pcs": STRAINS, "gvs": STRAINS}
 MAX_QUADRATURE_POINTS = 32
+SMALLEST, LARGEST = 1e-15, 1e15  # SI values whose products neither overflow nor vanish
 
 
 class Mode(NamedTuple):
@@ -52,6 +53,8 @@ class Segment:
         for name in (*sizes, "viscosity_pa_s"):
             value = checks.finite(name, getattr(self, name), ())
             checks.positive(name, value, or_zero=name not in sizes)
+            if value and not SMALLEST <= value <= LARGEST:
+                raise InputError(f"{name} must be from {SMALLEST:g} to {LARGEST:g}, not {value:g}")
             checks.freeze(self, **{name: float(value)})
         checks.one_of("basis", self.basis, ("legendre", "monomial"))
         if isinstance(self.active, str):
