@@ -104,20 +104,26 @@ def _capture(
             if failed_at[i] < 0 and not _all_finite(memory[:, i]):
                 failed_at[i], status = window, FAILED
     at, logged = used[0], used[1]
-    for column in range(len(rows)):
-        for i in range(points):
-            state[at, column, i] = memory[rows[column], i]
-    for unit in range(len(counts)):
-        for i in range(points):
-            count, step = counts[unit, i], steps[unit, i]
-            if count == 0 or failed_at[i] >= 0:
-                continue
-            if 0 < count <= MAX_SPIKES_PER_WINDOW and 0 <= step < steps_per_window:
-                for field, value in enumerate((window, step, unit, i, count)):
-                    spikes[logged, field] = value
-                logged += 1
-            else:
-                failed_at[i], status = window, FAILED
+    if points == 1:  # A loop over one point costs more than the copy.
+        for column in range(len(rows)):
+            state[at, column, 0] = memory[np.uint64(rows[column]), 0]
+    else:
+        for column in range(len(rows)):
+            for i in range(points):
+                state[at, column, i] = memory[rows[column], i]
+    for lane, count in enumerate(counts.flat):
+        if count == 0:
+            continue
+        unit, i = divmod(lane, points)
+        if failed_at[i] >= 0:
+            continue
+        step = steps[unit, i]
+        if 0 < count <= MAX_SPIKES_PER_WINDOW and 0 <= step < steps_per_window:
+            for field, value in enumerate((window, step, unit, i, count)):
+                spikes[logged, field] = value
+            logged += 1
+        else:
+            failed_at[i], status = window, FAILED
     used[0], used[1] = at + 1, logged
     full = at + 1 == len(state) or logged + counts.size > len(spikes)
     return status | (FULL if full else 0)
