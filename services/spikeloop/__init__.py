@@ -13,7 +13,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that the command line starts without NumPy or numba.
 _EXPORTS = {
-    "api": ("Run", "load", "run", "simulate"),
+    "api": ("Run", "load", "replay", "run", "simulate"),
     "bodies.base": ("Actuator", "Body", "Command"),
     "errors": ("InputError", "ModelError"),
     "neurons.base": ("Neuron",),

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from spikeloop.recipe import Recipe, load_recipe
 from spikeloop.recipe.loading import DEFAULT_RECIPE
 from spikeloop.records import Record, read_folder
+from spikeloop.records.canonical import read_json
 from spikeloop.records.table import table
 from spikeloop.records.writing import check_unused, new_run_id
 from spikeloop.runtime.launcher import Launcher
+from spikeloop.studies.replay import Difference, replay_into
 from spikeloop.studies.summary import summarise
 
 Source = str | Path | Recipe
@@ -35,8 +37,8 @@ class Run(Record):
 
 
 def load(path: str | Path) -> Run:
-    """Open a run folder."""
-    record = read_folder(Path(path))
+    """Open a run folder, or its JSON export."""
+    record = read_json(Path(path)) if Path(path).is_file() else read_folder(Path(path))
     return Run(record.parts, record.path)
 
 
@@ -70,6 +72,15 @@ def run(
         with Launcher(resolved, folder, new_run_id(), paced=paced) as launcher:
             launcher.wait()
         return _opened(folder, kept=out is not None)
+
+
+def replay(record: Record, recipe: Source | None = None) -> Difference | None:
+    """Where a replay first departs from the record, or None if it is exact.
+
+    `recipe` supplies the classes and files that the run used. They are checked by hash.
+    """
+    with _run_folder(None) as folder:
+        return replay_into(folder, record, None if recipe is None else load_recipe(recipe))
 
 
 def _resolve(recipe: Source, settings: Settings, duration_s: float | None) -> Recipe:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from spikeloop import __version__
-from spikeloop.cli import recipes, records, running
+from spikeloop.cli import doctor, experiments, recipes, records, running
 
 app = typer.Typer(
     add_completion=False,
@@ -38,5 +38,8 @@ for command in (
     recipes.recipe,
     records.summary,
     records.export,
+    experiments.replay,
+    experiments.arms,
+    doctor.doctor,
 ):
     app.command()(command)

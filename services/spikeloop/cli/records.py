@@ -41,8 +41,9 @@ def export(
     """Write a record in another format."""
     from spikeloop.api import load
     from spikeloop.files import replacing
+    from spikeloop.records.canonical import write_json
     from spikeloop.records.table import write_csv
 
     record = load(run)
     with replacing(output) as file:
-        write_csv(record, file)
+        (write_json if format is Format.json else write_csv)(record, file)

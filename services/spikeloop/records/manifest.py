@@ -1,17 +1,29 @@
 """What a record says about itself, beside its arrays."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from spikeloop.errors import InputError
 
 SCHEMA, RECORD_VERSION = "spikeloop.record", 1
 COMPLETED, INCOMPLETE = "completed", "incomplete"
 
+
+def _only(known: object) -> BeforeValidator:
+    def check(value: object) -> object:
+        if value != known:
+            raise ValueError(f"{value!r:.60} is unknown; this release reads {known!r}")
+        return value
+
+    return BeforeValidator(check)
+
+
+Schema = Annotated[str, _only(SCHEMA)]
+Version = Annotated[int, _only(RECORD_VERSION)]
 Positive = Annotated[int, Field(gt=0, lt=2**53)]
 Parsed = TypeVar("Parsed")
 
@@ -70,6 +82,8 @@ class Header(Strict):
 class Manifest(Strict):
     """One node's part."""
 
+    schema: Schema
+    version: Version
     header: Header
     node: str
     columns: list[str]
@@ -84,24 +98,18 @@ class Manifest(Strict):
     rejoins: int
     outcome: Outcome | None
     """None while the node runs, and for ever if it was killed."""
-    schema: str = field(default=SCHEMA, kw_only=True)
-    version: int = field(default=RECORD_VERSION, kw_only=True)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), allow_nan=False)
 
 
 def parse_manifest(text: str | bytes) -> Manifest:
-    check_version(parse(dict[str, Any], text))
-    return parse(Manifest, text)
-
-
-def check_version(document: dict[str, Any]) -> None:
-    schema, version = document.get("schema"), document.get("version")
-    if schema != SCHEMA:
-        raise InputError(f"the schema is {schema!r:.60}, not {SCHEMA!r}")
-    if version != RECORD_VERSION:
-        raise InputError(f"record version {version!r:.60} is unknown; this is {RECORD_VERSION}")
+    manifest = parse(Manifest, text)
+    try:
+        manifest.to_json()
+    except ValueError:
+        raise InputError("the manifest holds a number that isn't finite") from None
+    return manifest
 
 
 def parse(kind: type[Parsed], text: str | bytes) -> Parsed:
@@ -112,7 +120,9 @@ def parse(kind: type[Parsed], text: str | bytes) -> Parsed:
         first = error.errors(include_input=False)[0]
         where = ".".join(map(str, first["loc"]))
         problem = {"missing": "is missing", "unexpected_keyword_argument": "is an extra field"}
-        raise InputError(f"{where} {problem.get(first['type'], first['msg'])}".strip()) from None
+        message = problem.get(first["type"], first["msg"])
+        message = message.removeprefix("Value error, ").removeprefix("Input ")
+        raise InputError(f"{where:.200} {message}".strip()) from None
     return parsed
 
 

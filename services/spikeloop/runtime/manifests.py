@@ -7,7 +7,7 @@ from typing import Any, Literal
 from spikeloop import __version__
 from spikeloop.recipe import Recipe
 from spikeloop.recipe.identity import model_hash, model_keys
-from spikeloop.records.manifest import Header, Manifest, Periods
+from spikeloop.records.manifest import RECORD_VERSION, SCHEMA, Header, Manifest, Periods
 
 
 def describe_run(
@@ -50,6 +50,8 @@ def describe_part(
     """`origin_ns` is on the monotonic clock; by default it is now."""
     until_origin_ns = 0 if origin_ns is None else origin_ns - time.monotonic_ns()
     return Manifest(
+        schema=SCHEMA,
+        version=RECORD_VERSION,
         header=header,
         node=node,
         columns=list(columns),

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Signalled(KeyboardInterrupt):
+class Signalled(SystemExit):
     def __init__(self, number: int) -> None:
+        super().__init__(128 + number)
         self.number = number
 
 
