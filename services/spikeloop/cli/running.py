@@ -129,12 +129,16 @@ def conclude(folder: Path, signal: int | None) -> NoReturn:
 
 
 def _explain_start(recipe: "Recipe", folder: Path) -> None:
+    from spikeloop.runtime.host import judge_quota
     from spikeloop.runtime.pinning import allowed_cpus, plan_cpus
+    from spikeloop.runtime.quota import cpu_quota
 
     if not (cpus := allowed_cpus()):
         print("This system can't pin a process, so the services float.", file=sys.stderr)
     elif len(cpus) < len(recipe.nodes):
         plan = ", ".join(f"{node} on {cpu}" for node, cpu in plan_cpus(recipe, cpus).items())
         print(f"{len(recipe.nodes)} services share {len(cpus)} CPUs: {plan}.", file=sys.stderr)
+    if (quota := judge_quota(recipe, cpus, cpu_quota())).advice:
+        print(f"warning: {quota.found}. {quota.advice}", file=sys.stderr)
     if observers := ", ".join(recipe.timing.observers):
         print(f"The start waits for {observers} to listen to {folder}.", file=sys.stderr)
