@@ -19,6 +19,16 @@ class LogStyle(str, Enum):
     json = "json"
 
 
+def latest_run() -> Path:
+    """By the time of writing, since names carry local times and a container's zone may differ."""
+    from spikeloop.records.reading import MANIFEST
+    from spikeloop.records.writing import RUNS_FOLDER
+
+    if not (manifests := list(RUNS_FOLDER.glob(f"*/*/{MANIFEST}"))):
+        raise InputError(f"there is no record in {RUNS_FOLDER}/; name a run folder")
+    return max(manifests, key=lambda path: path.stat().st_mtime_ns).parents[1]
+
+
 RecipeName = Annotated[
     str, typer.Argument(metavar="[RECIPE]", help="A built-in recipe or a TOML file.")
 ]
@@ -39,7 +49,15 @@ BusSource = Annotated[
         help="A recipe with the bus addresses, or a live run's folder. [default: your latest run]",
     ),
 ]
-RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its JSON export.")]
+RunPath = Annotated[
+    Path,
+    typer.Argument(
+        metavar="[RUN]",
+        help="A run folder, or its JSON export. [default: the latest in runs/]",
+        default_factory=latest_run,
+        show_default=False,
+    ),
+]
 Unpaced = Annotated[bool, typer.Option("--unpaced", help="Run as fast as the frames come.")]
 Log = Annotated[LogStyle, typer.Option(help="The services' logs, on stderr.")]
 
