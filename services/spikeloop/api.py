@@ -1,11 +1,11 @@
 """The Python interface: make a record, or open one."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
@@ -19,8 +19,12 @@ from spikeloop.runtime.launcher import Launcher
 from spikeloop.studies.replay import Difference, replay_into
 from spikeloop.studies.summary import summarise
 
+if TYPE_CHECKING:
+    from spikeloop.studies.tune.running import Tuned
+
 Source = str | Path | Recipe
 Settings = Mapping[str, Any] | None
+Columns = Mapping[str, Iterable[float]]
 
 
 class Run(Record):
@@ -81,6 +85,57 @@ def replay(record: Record, recipe: Source | None = None) -> Difference | None:
     """
     with _run_folder(None) as folder:
         return replay_into(folder, record, None if recipe is None else load_recipe(recipe))
+
+
+def sweep(
+    recipe: Source = DEFAULT_RECIPE,
+    settings: Settings = None,
+    *,
+    vary: Columns | None = None,
+    points: Columns | str | Path | None = None,
+    duration_s: float | None = None,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Run every combination of the values in `vary`, or the rows of `points`.
+
+    The result has a column per varied key and per figure. With `out`, it is a CSV too, and resumes.
+    """
+    from spikeloop.studies.sweep.running import sweep_columns
+
+    resolved = _resolve(recipe, settings, duration_s)
+    return sweep_columns(resolved, vary, points, Path(out) if out else None, workers, scheduler)
+
+
+def tune(
+    recipe: Source = DEFAULT_RECIPE,
+    settings: Settings = None,
+    *,
+    frequency_hz: float | None = None,
+    excursion_deg: float | None = None,
+    vary: Iterable[str] | Mapping[str, tuple[float, float] | None] = (),
+    duration_s: float | None = None,
+    out: str | Path | None = None,
+    max_runs: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "Tuned":
+    """Search the keys in `vary` for a steady rhythm. `reached` says whether it was found."""
+    from spikeloop.studies.tune.running import tune_recipe
+    from spikeloop.studies.tune.target import Target
+
+    names = [vary] if isinstance(vary, str) else vary
+    return tune_recipe(
+        _resolve(recipe, settings, duration_s),
+        Target(frequency_hz, excursion_deg),
+        (names if isinstance(names, Mapping) else dict.fromkeys(names)).items(),
+        Path(out) if out else None,
+        may_lengthen=duration_s is None,
+        max_runs=max_runs,
+        workers=workers,
+        scheduler=scheduler,
+    )
 
 
 def _resolve(recipe: Source, settings: Settings, duration_s: float | None) -> Recipe:

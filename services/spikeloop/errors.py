@@ -11,3 +11,7 @@ class ModelError(RuntimeError):
 
 class StartError(RuntimeError):
     """The services never began the run. The command line exits with status 3."""
+
+
+class WorkerError(RuntimeError):
+    """A sweep lost its workers. The command line exits with status 3."""

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from spikeloop import __version__
-from spikeloop.cli import doctor, experiments, recipes, records, running
+from spikeloop.cli import doctor, experiments, keys, recipes, records, running, sweep, tune
 
 app = typer.Typer(
     add_completion=False,
@@ -35,11 +35,14 @@ for command in (
     running.run,
     running.sim,
     running.serve,
+    keys.key,
     recipes.recipe,
     records.summary,
     records.export,
     experiments.replay,
     experiments.arms,
+    sweep.sweep,
+    tune.tune,
     doctor.doctor,
 ):
     app.command()(command)

@@ -23,7 +23,7 @@ V, U = 0, 1
 DECAY, H_OVER_C = 6, 11
 I_0, G_NA, G_K, G_CA, G_KCA, G_L, E_NA, E_K, E_CA, E_L, E_EXC, E_INH = range(12, 24)
 G_EXC, G_INH, SPIKE_STEP = range(24, 27)
-_ROWS, _BLOCK_LANES = 27, 64
+_ROWS, _BLOCK_LANES, _VECTOR_LANES = 27, 64, 8
 
 
 class Elevate(Neuron):
@@ -96,8 +96,14 @@ def _advance(
             block[G_EXC, i], block[G_INH, i] = g_exc[first + i], g_inh[first + i]
             block[SPIKE_STEP, i] = -1.0
 
+        # A part of a vector would be stepped lane by lane, so fill it up with copies.
+        padded = width if width % _VECTOR_LANES == 1 else width + -width % _VECTOR_LANES
+        for i in range(width, padded):
+            for row in range(_ROWS):
+                block[row, i] = block[row, 0]
+
         for step in range(steps):
-            for i in range(width):
+            for i in range(padded):
                 _substep(block, i, step)
 
         for row in range(DECAY):

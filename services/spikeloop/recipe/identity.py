@@ -12,12 +12,12 @@ from spikeloop.recipe.schema import Recipe
 
 _LONGEST_SHOWN = 80
 _OPTICS = ("eyes.", "spheres.")
-_RUNNING_ONLY = ("name", "bus", "timing", "record")
+RUNNING_ONLY = ("name", "bus", "timing", "record")
 
 
 def model_keys(recipe: Recipe) -> dict[str, str]:
     """Each key that can change a result, with its value as text. Files stand as their hashes."""
-    tables = {name: table for name, table in recipe.tables().items() if name not in _RUNNING_ONLY}
+    tables = {name: table for name, table in recipe.tables().items() if name not in RUNNING_ONLY}
     keys = {name: _as_text(name, value) for name, value in flattened(tables)}
     if included := recipe.body.included_files():
         hashes = "".join(_hash(path.read_bytes()) for path in included)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spikeloop.compiling import bind, window_kernel
 from spikeloop.memory import Integers
@@ -37,10 +38,10 @@ class Loop:
         self._board = board = Board(recipe, len(recipes))
         present = [name for name in recipe.nodes if name not in absent]
         self.nodes = {name: build_node(name, recipes, board) for name in present}
-        self.tapes = {
-            name: Tape(node, recipe.clock.steps, None if columns is None else columns.get(name, ()))
-            for name, node in self.nodes.items()
-        }
+        self._steps = recipe.clock.steps
+        self.tapes: dict[str, Tape] = {}
+        for name in self.nodes:
+            self.keep(name, None if columns is None else columns.get(name, ()))
         self._feeds = [
             bind(
                 _feed, spikes, np.zeros(1, np.int64), board.heard, rows.start, rows.stop, later=(0,)
@@ -48,6 +49,22 @@ class Loop:
             for name, spikes in (fed or {}).items()
             for rows in [board.rows[name]]
         ]
+
+    def keep(self, node: str, columns: Sequence[str] | None) -> None:
+        """Before the first `advance`: choose the columns of a node's tape. None keeps all."""
+        self.tapes[node] = Tape(self.nodes[node], self._steps, columns)
+
+    @property
+    def failed(self) -> NDArray[np.bool_]:
+        """Which points have diverged. The others go on unharmed."""
+        return np.array([tape.failed_at for tape in self.tapes.values()]).max(axis=0) >= 0
+
+    def failure(self) -> Outcome | None:
+        """Why the first point can't go on, if it can't."""
+        for name, tape in self.tapes.items():
+            if tape.failed_at[0] >= 0:
+                return model_error(name, tape.failed_at[0], tape.failure())
+        return self.error
 
     def advance(self, stop: int | None) -> None:
         """Run until the window `stop`, or until a tape is full or one of its points has failed."""

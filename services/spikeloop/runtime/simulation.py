@@ -9,7 +9,7 @@ from spikeloop.records import COMPLETED, Header, Outcome
 from spikeloop.records.writing import PartWriter
 from spikeloop.runtime.loop import Loop
 from spikeloop.runtime.manifests import describe_part, describe_run
-from spikeloop.runtime.outcomes import interrupted, model_error, write_error
+from spikeloop.runtime.outcomes import interrupted, write_error
 
 
 def simulate_into(out: Path, recipe: Recipe, run_id: str) -> None:
@@ -41,7 +41,5 @@ def record_loop(loop: Loop, header: Header, out: Path) -> None:
 
 
 def _outcome(loop: Loop, planned_windows: int | None) -> Outcome | None:
-    for name, tape in loop.tapes.items():
-        if tape.failed_at[0] >= 0:
-            return model_error(name, tape.failed_at[0], tape.failure())
-    return loop.error or (Outcome(COMPLETED, None, "") if loop.window == planned_windows else None)
+    completed = Outcome(COMPLETED, None, "") if loop.window == planned_windows else None
+    return loop.failure() or completed

@@ -1,0 +1,97 @@
+"""A user's CSV of parameter sets: a header of recipe keys, and a row per point."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from spikeloop.errors import InputError
+from spikeloop.recipe import Recipe
+from spikeloop.studies.sweep.points import Listed, parse_number
+from spikeloop.studies.sweep.row import Row
+
+MAX_CHARACTERS = 8_000_000
+_MOST_LINES_ABOVE_HEADER = 100
+_IGNORED = {"id", "name", "label", "note", "notes", "comment", *Row._fields}
+_KEY = re.compile(rf"({'|'.join(Recipe.model_fields)})(\.[^\s,;|]+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be over a thousand, or under two.
+
+Line = tuple[int, list[str]]
+
+
+def read_points(path: Path) -> Listed:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+        if len(text) > MAX_CHARACTERS:
+            raise ValueError(f"over the limit of {MAX_CHARACTERS:,} characters")
+        return _parse(text, path)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse(text: str, path: Path) -> Listed:
+    header, lines = _split(text)
+    columns = [(at, name) for at, name in enumerate(header) if name and name not in _IGNORED]
+    if not (columns and lines):
+        raise ValueError("it needs a header of recipe keys, and a row of numbers for each point")
+    first_named = next(at for at, name in enumerate(header) if name)  # After a data frame's index.
+    for number, cells in lines:
+        cells += [""] * (len(header) - len(cells))
+        if any(cell and not any(header[at : at + 1]) for at, cell in _after(first_named, cells)):
+            raise ValueError(f"line {number} has a cell under no heading; is a comma out of place?")
+    numbers = (cells[at] for _, cells in lines for at, _ in columns)
+    commas = any("," in cell and not _GROUPED.fullmatch(cell) for cell in numbers)
+    points = [
+        tuple(_number(cells[at], commas, f"line {number}: {key}") for at, key in columns)
+        for number, cells in lines
+    ]
+    origins = [f"{path}: line {number}" for number, _ in lines]
+    return Listed([key for _, key in columns], points, origins)
+
+
+def _after(first: int, cells: list[str]) -> Iterator[tuple[int, str]]:
+    return enumerate(cells[first:], first)
+
+
+def _split(text: str) -> tuple[list[str], list[Line]]:
+    """The header is the first line that has a recipe key, and shows the delimiter."""
+    for delimiter in ";\t,| ":  # With one column, a comma is left to be a decimal mark.
+        lines = _lines(text, delimiter)
+        for number, cells in lines:
+            if number > _MOST_LINES_ABOVE_HEADER:
+                break
+            if any(_KEY.fullmatch(cell) and cell.lower() not in _IGNORED for cell in cells):
+                return list(map(_heading, cells)), list(lines)
+    raise ValueError("no header row names a recipe key, such as drive.g_tonic")
+
+
+def _lines(text: str, delimiter: str) -> Iterator[Line]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        # A comment has a space, unlike a spreadsheet's #N/A.
+        if any(cells) and cells[0].partition(" ")[0] != "#":
+            yield reader.line_num, cells
+
+
+def _heading(cell: str) -> str:
+    """Keys start in lower case, but may go on to name a body's parts in any case."""
+    return cell.lower() if cell[:1].isupper() else cell
+
+
+def _number(cell: str, decimal_commas: bool, where: str) -> float:
+    if _GROUPED.fullmatch(cell) and ("," in cell) != decimal_commas:
+        whole, fraction = re.split("[.,]", cell)
+        raise ValueError(
+            f"{where}: {cell} is ambiguous; write {whole}{fraction} or {whole}.{fraction}0"
+        )
+    try:
+        return parse_number(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        raise ValueError(f"{where} should be a number, not {cell!r:.40}") from None

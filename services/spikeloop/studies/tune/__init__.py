@@ -1,0 +1,1 @@
+"""Searches a recipe's keys for a steady rhythm, with the batches and workers of a sweep."""
