@@ -10,7 +10,7 @@ Echoes also measure the offset between two monotonic clocks, as NTP does. No wal
 from dataclasses import dataclass
 
 from spikeloop_protocol.messages import Hello
-from spikeloop_protocol.terms import CANNOT_REJOIN, MISMATCH, Ending, Start, Terms
+from spikeloop_protocol.terms import CANNOT_REJOIN, JOIN_TIMEOUT, MISMATCH, Ending, Start, Terms
 
 ECHOES_NEEDED = 3
 LEAD_NS = 50_000_000
@@ -81,19 +81,25 @@ class Handshake:
             origin_ns = hello.origin_ns - peer.offset_ns
             self.start = Start(hello.run_id, origin_ns, frames_used=max(0, hello.window - 1))
 
-    def lead(self, now_ns: int) -> None:
+    def lead(self, now_ns: int) -> Start | None:
         """Pick the origin, if that falls to this node and everyone is ready."""
         if self._node != min(self._terms.units) or self.earliest_ns is None or not self._ready():
-            return
+            return None
         origin_ns = max(now_ns + LEAD_NS, self.earliest_ns)
         for peer in self._peers.values():
             hello = peer.hello
             if hello.earliest_ns is None or hello.run_id or not self._echoes_us(hello):
-                return
+                return None
             told_ns = now_ns + LEAD_NS + peer.round_trip_ns
             agreed_ns = hello.earliest_ns and hello.earliest_ns - peer.offset_ns
             origin_ns = max(origin_ns, told_ns, agreed_ns)
         self.start = Start(self._run_id, origin_ns, frames_used=0)
+        return self.start
+
+    def timeout(self) -> Ending:
+        awaited, seconds = self.awaited, self._terms.join_timeout_ns / 1e9
+        detail = f"still waiting for {', '.join(awaited) or 'the start'} after {seconds:g} s"
+        return Ending(JOIN_TIMEOUT, awaited[0] if awaited else self._node, detail)
 
     def _ready(self) -> bool:
         return not self._resuming and not self._unlinked()
@@ -127,4 +133,4 @@ def _difference(node: str, ours: dict[str, str] | None, hello: Hello) -> str | N
         return None
     key = min(key for key in ours | theirs if ours.get(key) != theirs.get(key))
     here, there = ours.get(key, "unset"), theirs.get(key, "unset")
-    return f"{key} is {here} on {node} but {there} on {hello.node}"
+    return f"{key:.200} is {here:.200} on {node} but {there:.200} on {hello.node}"

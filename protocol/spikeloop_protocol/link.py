@@ -1,20 +1,24 @@
 """The sockets: each node binds one publisher, and subscribes to its peers."""
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import zmq
 
 from spikeloop_protocol.addresses import LinkError, bind_address, check_address, socket_file
 from spikeloop_protocol.messages import MAX_MESSAGE_BYTES
+from spikeloop_protocol.monitor import KeyMonitor
 
 QUEUE_MESSAGES = 4096
 """Per connection and direction. Beyond it, messages to a slow reader are dropped."""
 LINGER_MS = 200
 """For the last messages to leave, without hanging on a dead peer."""
-RECONNECT_MS = 20
+RECONNECT_MS, SLOWEST_TCP_RECONNECT_MS = 20, 200
+"""Each try at a name is a DNS query."""
+_CURVE_OVERHEAD_BYTES = 64
 
 _NO_WAIT = int(zmq.DONTWAIT)
 
@@ -35,7 +39,7 @@ class Publisher:
             try:
                 socket.bind(bind_address(address))
             except zmq.ZMQError as error:
-                raise LinkError(f"cannot bind {address}: {os.strerror(error.errno or 0)}") from None
+                raise LinkError(f"cannot bind {address}: {_cause(error)}") from None
             self.close = cleanup.pop_all().close
         self.send = socket.send
 
@@ -62,16 +66,27 @@ class Subscriber:
             check_address(address, keyed=secret_key is not None)
         self._addresses = addresses
         self._socket = socket = context.socket(zmq.SUB)
-        socket.linger, socket.rcvhwm, socket.maxmsgsize = 0, QUEUE_MESSAGES, max_message_bytes
-        socket.reconnect_ivl = RECONNECT_MS
+        socket.linger, socket.rcvhwm, socket.reconnect_ivl = 0, QUEUE_MESSAGES, RECONNECT_MS
+        socket.maxmsgsize = max_message_bytes + _CURVE_OVERHEAD_BYTES
+        # An observer never speaks, so only this tells it of a host that has gone.
+        socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 2, 1
         if secret_key:
             socket.curve_secretkey = secret_key
             socket.curve_publickey = socket.curve_serverkey = zmq.curve_public(secret_key)
         for topic in topics:
             socket.subscribe(topic)
-        for node in addresses:
-            self._connect(node)
-        self.subscribe, self.close = socket.subscribe, socket.close
+        self.subscribe = socket.subscribe
+        self.monitor = KeyMonitor(socket, keyed=secret_key is not None)
+        try:
+            for node in addresses:
+                self._connect(node)
+        except LinkError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.monitor.close()
+        self._socket.close()
 
     def receive(self) -> bytes | None:
         try:
@@ -85,20 +100,24 @@ class Subscriber:
 
     def reconnect(self, node: str) -> None:
         """libzmq never notices a half-open connection, nor returns after an oversized message."""
-        try:
+        with suppress(zmq.ZMQError):  # It may have given the address up already.
             self._socket.disconnect(self._addresses[node])
-        finally:
-            self._connect(node)
+        self._connect(node)
 
     def _connect(self, node: str) -> None:
         address = self._addresses[node]
         self._socket.ipv6 = address.startswith("tcp://[")
+        self._socket.reconnect_ivl_max = 0 if socket_file(address) else SLOWEST_TCP_RECONNECT_MS
         try:
             self._socket.connect(address)
         except zmq.ZMQError as error:
-            raise LinkError(
-                f"cannot connect to {address}: {os.strerror(error.errno or 0)}"
-            ) from None
+            raise LinkError(f"cannot connect to {address}: {_cause(error)}") from None
+
+
+def _cause(error: zmq.ZMQError) -> str:
+    if error.errno in (errno.EADDRNOTAVAIL, errno.ENODEV):
+        return "it is not an address of this host"
+    return os.strerror(error.errno or 0)
 
 
 def _claim(cleanup: ExitStack, address: str) -> None:

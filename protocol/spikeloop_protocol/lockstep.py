@@ -23,7 +23,7 @@ class Lockstep:
     def __init__(self, node: str, terms: Terms, start: Start, now_ns: int) -> None:
         self.window = 0
         """The next to run."""
-        self.release_ns = start.origin_ns
+        self.release_ns = start.origin_ns if terms.window_ns else max(start.origin_ns, now_ns)
         self.inputs: dict[str, Pairs] = {name: [] for name in terms.units}
         """The frames of the previous window that have come, this node's own included."""
         self._node, self._terms, self._start = node, terms, start
@@ -31,7 +31,8 @@ class Lockstep:
         self._history: deque[bytes] = deque(maxlen=HISTORY_WINDOWS)
         self._progress = {name: 0 for name in terms.units if name != node}
         self._done: set[str] = set()
-        self.emitted_ns = self.waited_until_ns = now_ns
+        self.began_ns = self.emitted_ns = self.waited_until_ns = now_ns
+        """When the last window began and ended, and when a frame was last found missing."""
         self._last_awaited: list[str] = []
 
     @property
@@ -41,6 +42,17 @@ class Lockstep:
         if missing or self.window != self._terms.windows:
             return missing
         return [name for name in self._progress if name not in self._done]
+
+    @property
+    def done(self) -> bool:
+        """Every node has run every window."""
+        return self.window == self._terms.windows and len(self.inputs) == len(self._terms.units)
+
+    def overdue(self, now_ns: int) -> bool:
+        """Windows that are run again after a restart have until the one that the peers await."""
+        repeats = max(0, self._start.frames_used - self.window)
+        release_ns = self.release_ns + repeats * (self._terms.window_ns or 0)
+        return now_ns > release_ns + self._terms.patience_ns
 
     def resume(self, window: int, earlier: Sequence[Pairs], now_ns: int) -> None:
         """Continue at `window`, given this node's own frames of the windows just before it."""
@@ -83,8 +95,7 @@ class Lockstep:
 
     def status(self) -> Status:
         needs = {name: self.window - 1 for name in self._progress if name not in self.inputs}
-        done = self.window == self._terms.windows and not needs
-        return Status(self._start.run_id, self._node, self.window, needs, done)
+        return Status(self._start.run_id, self._node, self.window, needs, self.done)
 
     def note_waiting(self, now_ns: int) -> None:
         self.waited_until_ns, self._last_awaited = now_ns, self.awaited
@@ -92,10 +103,10 @@ class Lockstep:
     def blame(self, now_ns: int) -> Ending:
         """Why the current window didn't start in time."""
         reason = EXCESSIVE_LAG if self._terms.window_ns else FRAME_TIMEOUT
-        waited_ns, absent_ns = self.waited_until_ns - self.emitted_ns, now_ns - self.waited_until_ns
-        culprit = self._node
-        if waited_ns > absent_ns:
-            culprit = min(self._last_awaited, key=self._progress.__getitem__)
+        frozen = now_ns - self.waited_until_ns > self._terms.patience_ns // 2
+        slow = self.emitted_ns - self.began_ns > now_ns - self.emitted_ns
+        suspects = [] if frozen or slow else self.awaited or self._last_awaited
+        culprit = min(suspects, key=self._progress.__getitem__, default=self._node)
         limit_ms = self._terms.patience_ns / 1e6
         detail = f"{culprit} is late: window {self.window} could not start within {limit_ms:g} ms"
         return Ending(reason, culprit, detail)

@@ -1,15 +1,18 @@
 """Every message on the bus: a topic byte, then the msgpack array [version, kind, *fields]."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgpack
 
 PROTOCOL_VERSION = 1
-MAX_MESSAGE_BYTES = 2**20
+MAX_MESSAGE_BYTES, MAX_TELEMETRY_BYTES = 2**20, 2**26
 CONTROL, TELEMETRY = b"C", b"T"
 OBSERVER = b"~"
 """An observer subscribes to ~NAME to say that it listens. It sorts last, so it arrives last."""
+_MAX_BYTES = {CONTROL: MAX_MESSAGE_BYTES, TELEMETRY: MAX_TELEMETRY_BYTES}
+_SMALL_BYTES = 1024
 
 
 class ProtocolError(ValueError):
@@ -110,7 +113,9 @@ def _map_of(check: _Check) -> _Check:
 
 
 def _echo(value: Any) -> bool:
-    return type(value) is list and [*map(type, value)] == [str, int, int]
+    return (
+        type(value) is list and len(value) == 3 and _name(value[0]) and all(map(_time, value[1:]))
+    )
 
 
 def _pairs(value: Any) -> bool:
@@ -122,16 +127,16 @@ def _window(value: Any) -> bool:
 
 
 def _time(value: Any) -> bool:
-    return type(value) is int and abs(value) < 2**62
+    return type(value) is int and abs(value) < 2**60
 
 
 def _name(value: Any) -> bool:
     """A run id becomes a folder's name."""
-    return (
-        type(value) is str
-        and len(value) <= 64
-        and value.replace("-", "").replace("_", "").isalnum()
-    )
+    return type(value) is str and bool(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", value))
+
+
+def _reason(value: Any) -> bool:
+    return _name(value) and value != "completed"
 
 
 _text, _bytes = _is(str), _is(bytes)
@@ -145,7 +150,7 @@ _KINDS: dict[str, tuple[Any, tuple[_Check, ...]]] = {
         ),
     ),
     "status": (Status, (_text, _text, _window, _map_of(_window), _is(bool))),
-    "stop": (Stop, (_optional(_text), _text, _text, _name, _name, _text)),
+    "stop": (Stop, (_optional(_text), _text, _text, _reason, _name, _text)),
     "description": (Description, (_text, _text, _text)),
     "batch": (Batch, (_text, _text, _window, _bytes, _bytes, _bytes)),
 }
@@ -166,11 +171,13 @@ def encode(message: Message) -> bytes:
 
 def decode(data: bytes) -> Message:
     """The message, with every field of its proper type, or a ProtocolError."""
-    if len(data) > MAX_MESSAGE_BYTES and data[:1] != TELEMETRY:
-        raise ProtocolError(f"a message of {len(data)} bytes is over {MAX_MESSAGE_BYTES}")
     try:
+        if len(data) > _SMALL_BYTES:
+            _check_size(data)
         items = msgpack.unpackb(data[1:])
-    except (ValueError, OverflowError) as error:
+    except ProtocolError:
+        raise
+    except (ValueError, OverflowError, msgpack.UnpackException) as error:
         raise ProtocolError(f"not one msgpack value: {error!r:.100}") from None
     if type(items) is not list or len(items) < 2 or type(items[0]) is not int:
         raise ProtocolError("not an array that starts with a version and a kind")
@@ -178,10 +185,19 @@ def decode(data: bytes) -> Message:
     if version != PROTOCOL_VERSION:
         raise VersionError(f"a peer speaks protocol version {version}; this is {PROTOCOL_VERSION}")
     kind, checks = _KINDS.get(name, (None, ())) if type(name) is str else (None, ())
-    if kind is None or len(fields) != len(checks):
-        raise ProtocolError("no kind of message has this name and number of fields")
+    if kind is None or len(fields) != len(checks) or data[:1] != _HEADS[kind][0]:
+        raise ProtocolError("no kind of message has this topic, name and number of fields")
     for field, check, value in zip(kind._fields, checks, fields, strict=True):
         if not check(value):
             raise ProtocolError(f"the {field} of a {name} has the wrong type or range")
     message: Message = kind._make(fields)
     return message
+
+
+def _check_size(data: bytes) -> None:
+    """msgpack reserves the length that an array claims, so nested claims could take gigabytes."""
+    if len(data) > (limit := _MAX_BYTES.get(data[:1], 0)):
+        raise ProtocolError(f"a message of {len(data)} bytes is over its topic's limit of {limit}")
+    unpacker = msgpack.Unpacker(read_size=len(data), max_buffer_size=len(data))
+    unpacker.feed(data[1:])
+    unpacker.skip()

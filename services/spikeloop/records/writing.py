@@ -49,6 +49,8 @@ class PartWriter:
         if keep_windows is None:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / STATE).touch(exist_ok=False)
+        elif len(map_array(folder / STATE, np.float64, len(manifest.columns))) < windows:
+            raise InputError(f"{folder} has lost windows that came before its checkpoint")
         else:
             spikes = map_array(folder / SPIKES, np.int64, 3)
             spike_rows = int(np.searchsorted(spikes[:, WINDOW], windows))

@@ -40,4 +40,4 @@ class Audience:
 def _monotonic_ns(unix_ns: str) -> int:
     if not (unix_ns.isdecimal() and int(unix_ns) < 2**62):
         return 0
-    return max(0, int(unix_ns) - time.time_ns() + time.monotonic_ns())
+    return min(max(0, int(unix_ns) - time.time_ns() + time.monotonic_ns()), 2**59)

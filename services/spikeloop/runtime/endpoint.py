@@ -19,7 +19,7 @@ from spikeloop_protocol.addresses import LinkError
 from spikeloop_protocol.link import Publisher, Subscriber
 from spikeloop_protocol.member import Member
 from spikeloop_protocol.messages import CONTROL
-from spikeloop_protocol.terms import Ending, Terms
+from spikeloop_protocol.terms import JOIN_TIMEOUT, Ending, Terms
 
 SPIN_NS = 3_000_000
 """Waking a sleeping core is slow, so spin this close to a release or to the last window."""
@@ -47,6 +47,7 @@ class Endpoint(ExitStack):
         self.audience = Audience(self.publisher, recipe.timing.observers)
         self._spin = recipe.timing.wait == "spin"
         self._complaints = Backoff(0)
+        self._key_problems: list[str] = []
 
     async def join(self) -> bool:
         """Wait for the peers and the observers. False if the run ended before it began."""
@@ -54,13 +55,12 @@ class Endpoint(ExitStack):
         while not (member.start or member.ending):
             self.audience.update()
             member.handshake.earliest_ns = self.audience.earliest_ns
+            self._key_problems = self._subscriber.monitor.problems()
             if reminders.due(monotonic_ns()):
-                observers = self.audience.awaited
-                log.info(
-                    "waiting to start", node=member.node, peers=member.awaited, observers=observers
-                )
+                self._explain_wait()
             self.exchange()
             await asyncio.sleep(0)
+        self._subscriber.monitor.close()
         return member.start is not None
 
     async def leave(self) -> Outcome:
@@ -68,7 +68,11 @@ class Endpoint(ExitStack):
         while not self.member.ending:
             self.exchange()
             await asyncio.sleep(0)
-        return Outcome(*self.member.ending)
+        reason, culprit, detail = self.member.ending
+        if reason == JOIN_TIMEOUT:  # The protocol knows nothing of keys or observers.
+            absent = (f"the observer {name} is not listening" for name in self.audience.awaited)
+            detail = "; ".join((detail, *self._key_problems, *absent))
+        return Outcome(reason, culprit, detail)
 
     def exchange(self) -> bool:
         """Take a message, or else wait a moment. True if the next window may run now."""
@@ -92,6 +96,14 @@ class Endpoint(ExitStack):
         """End the run early on every node."""
         self.member.stop(Ending(outcome.reason, outcome.culprit, outcome.detail))
         self._send()
+
+    def _explain_wait(self) -> None:
+        member, observers = self.member, self.audience.awaited
+        if problem := member.refusal.detail if member.refusal else "; ".join(self._key_problems):
+            log.warning("cannot start", node=member.node, problem=problem)
+        else:
+            peers = member.awaited
+            log.info("waiting to start", node=member.node, peers=peers, observers=observers)
 
     def _send(self) -> None:
         for data in self.member.outbox:

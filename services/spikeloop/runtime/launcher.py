@@ -1,5 +1,6 @@
 """Starts a `serve` process for each node, and leaves none behind."""
 
+import fcntl
 import os
 import select
 import signal
@@ -60,8 +61,9 @@ class Launcher(ExitStack):
             self.bus = bus_of(self._recipe, private)
             self.bus.leave_note(private)
             if not self._out.exists():
-                self._out.mkdir(parents=True)
+                self._out.mkdir(parents=True, exist_ok=True)
                 cleanup.callback(_remove_if_empty, self._out)
+            _claim(self._out, cleanup)
             cleanup.callback(self.bus.leave_note(self._out).unlink, missing_ok=True)
             recipe = self._recipe.model_copy(update={"bus": self._recipe.bus | self.bus.addresses})
             (private / "recipe.toml").write_text(recipe_toml(recipe), encoding="utf-8")
@@ -140,6 +142,16 @@ class Launcher(ExitStack):
             for service in self._services.values():
                 service.kill()
                 service.wait()
+
+
+def _claim(folder: Path, held: ExitStack) -> None:
+    """Two runs that start together would both find the folder empty."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    held.callback(os.close, descriptor)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"another run is using {folder}; choose another --out") from None
 
 
 def _remove_if_empty(folder: Path) -> None:

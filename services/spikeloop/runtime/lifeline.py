@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 
 LIFELINE, RUN_ID = "SPIKELOOP_LIFELINE", "SPIKELOOP_RUN_ID"
+_LAST_RESORT_S = 10
 
 
 class Lifeline:
@@ -24,6 +25,7 @@ class Lifeline:
     def _watch(self) -> None:
         with suppress(OSError):
             os.read(self._descriptor, 1)
+        signal.alarm(_LAST_RESORT_S)  # Ends a service that is stuck in a user's model.
         os.kill(os.getpid(), signal.SIGTERM)
 
 

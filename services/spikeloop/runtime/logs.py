@@ -1,7 +1,9 @@
 """The services' logs, on stderr."""
 
 import logging
+import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -22,8 +24,16 @@ def configure_logs(style: str) -> None:
             renderer,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
     )
+
+
+class _Stderr:
+    def info(self, line: str) -> None:
+        with suppress(OSError):  # A closed terminal or a full log must not end a run.
+            os.write(2, f"{line}\n".encode(errors="replace"))
+
+    debug = warning = error = critical = info
 
 
 class Backoff:

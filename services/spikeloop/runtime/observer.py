@@ -11,10 +11,12 @@ from spikeloop.records import Manifest, Part
 from spikeloop.records.manifest import parse_manifest
 from spikeloop.records.record import TIMING_COLUMNS
 from spikeloop.runtime.bus import Bus
+from spikeloop.runtime.logs import log
 from spikeloop_protocol.addresses import LinkError
 from spikeloop_protocol.link import Subscriber
 from spikeloop_protocol.messages import (
     CONTROL,
+    MAX_TELEMETRY_BYTES,
     OBSERVER,
     TELEMETRY,
     Batch,
@@ -24,8 +26,6 @@ from spikeloop_protocol.messages import (
     Stop,
     decode,
 )
-
-MAX_TELEMETRY_BYTES = 2**26
 
 
 class Windows(NamedTuple):
@@ -48,6 +48,8 @@ class Observer(ExitStack):
         self.manifests: dict[str, Manifest] = {}
         self.missed_windows = dict.fromkeys(bus.addresses, 0)
         """Per node: windows of its telemetry that were lost since the first that came."""
+        self.key_problems: set[str] = set()
+        """Each is logged once, when `receive` finds it."""
         self._next_window: dict[str, int] = {}
         topics = [CONTROL, TELEMETRY] if frames else [TELEMETRY]
         context = self.enter_context(zmq.Context())
@@ -75,6 +77,9 @@ class Observer(ExitStack):
                     return event
             except ValueError:
                 continue  # It shows as a gap.
+        for problem in {*self._subscriber.monitor.problems()} - self.key_problems:
+            self.key_problems.add(problem)
+            log.warning("cannot listen", problem=problem)
         return None
 
     def _understand(self, message: Message) -> Event | None:

@@ -132,7 +132,7 @@ class Service:
         node = self._node
         self.out = out = self.out or RUNS_FOLDER / start.run_id
         check_one_run(out, start.run_id)
-        manifest = self._continued_manifest(out, start) or describe_part(
+        manifest = self._continued_manifest(out, start, cpus) or describe_part(
             replace(self._header, run_id=start.run_id),
             node.name,
             self._tape.columns,
@@ -149,7 +149,9 @@ class Service:
         telemetry.wanted()
         return recorder
 
-    def _continued_manifest(self, out: Path, start: Start) -> Manifest | None:
+    def _continued_manifest(
+        self, out: Path, start: Start, cpus: list[int] | None
+    ) -> Manifest | None:
         """A refusal here leaves the peers waiting, so that the user can still try again."""
         name, manifest = self._node.name, unfinished_part(out, self._node.name)
         if manifest is None and start.frames_used:
@@ -158,7 +160,7 @@ class Service:
             raise InputError(f"{name} cannot rejoin, because its model is not `resumable`")
         if manifest and manifest.columns != self._tape.columns:
             raise InputError(f"{name} cannot rejoin with other [record] settings than it had")
-        return manifest and replace(manifest, rejoins=manifest.rejoins + 1)
+        return manifest and replace(manifest, cpus=cpus, rejoins=manifest.rejoins + 1)
 
     def _stop(self, endpoint: Endpoint, signal: int) -> None:
         self.signal = self.signal or signal
