@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from spikeloop.errors import InputError
 from spikeloop.recipe import Recipe, load_recipe
 from spikeloop.recipe.loading import DEFAULT_RECIPE
 from spikeloop.records import Record, read_folder
@@ -20,6 +21,8 @@ from spikeloop.studies.replay import Difference, replay_into
 from spikeloop.studies.summary import summarise
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from spikeloop.studies.tune.running import Tuned
 
 Source = str | Path | Recipe
@@ -28,7 +31,7 @@ Columns = Mapping[str, Iterable[float]]
 
 
 class Run(Record):
-    """A record, with its figures and its table."""
+    """A record, with its figures, its table and its pictures."""
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -38,6 +41,23 @@ class Run(Record):
     def table(self) -> dict[str, NDArray[Any]]:
         """A row per window, for `pandas.DataFrame` or `polars.DataFrame`."""
         return table(self)
+
+    def plot(self) -> "Figure":
+        """The report's curves and spikes as a Matplotlib figure."""
+        from spikeloop.views.plot import plot
+
+        return plot(self)
+
+    def report(self, path: str | Path | None = None) -> Path:
+        """Write the HTML report, by default with the record, and say where it is."""
+        from spikeloop.views.report import default_path, write_report
+
+        if path is None:
+            if self.path is None:
+                raise InputError("this record isn't on disk, so its report needs a path")
+            path = default_path(self.path)
+        write_report(self, self.summary, Path(path))
+        return Path(path)
 
 
 def load(path: str | Path) -> Run:

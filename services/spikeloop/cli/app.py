@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 from spikeloop import __version__
-from spikeloop.cli import doctor, experiments, keys, recipes, records, running, sweep, tune
+from spikeloop.cli import (
+    doctor,
+    experiments,
+    keys,
+    recipes,
+    records,
+    ros2,
+    running,
+    sweep,
+    tune,
+    views,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -39,6 +50,8 @@ for command in (
     recipes.recipe,
     records.summary,
     records.export,
+    views.report,
+    views.watch,
     experiments.replay,
     experiments.arms,
     sweep.sweep,
@@ -46,3 +59,4 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.command(cls=ros2.RosCommand)(ros2.ros2)

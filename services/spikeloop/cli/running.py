@@ -17,6 +17,7 @@ from spikeloop.cli.options import (
     Unpaced,
     resolve,
 )
+from spikeloop.cli.views import leave_report
 from spikeloop.errors import InputError, StartError
 from spikeloop.runtime.lifeline import lifeline
 from spikeloop.runtime.signals import Signalled, interruptible
@@ -125,6 +126,8 @@ def conclude(folder: Path, signal: int | None) -> NoReturn:
         sys.exit(128 + signal)
     record = load(folder)
     print_summary(record)
+    if record.header.pacing != "in_process":
+        leave_report(record, in_a_hurry=signal is not None)
     sys.exit(128 + signal if signal else 0 if record.outcome.reason == COMPLETED else 3)
 
 

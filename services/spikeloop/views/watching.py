@@ -1,0 +1,62 @@
+"""Listens to one run after another, and feeds the live page."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from spikeloop.errors import InputError
+from spikeloop.records import Manifest
+from spikeloop.runtime.bus import Bus
+from spikeloop.runtime.observer import Observer, Windows
+from spikeloop.views.feed import Feed
+from spikeloop.views.live import LiveRun
+
+_TURN_S, _STATUS_S, _IDLE_S = 0.04, 0.5, 0.5
+
+
+class Watcher:
+    def __init__(self, find_bus: Callable[[], Bus], feed: Feed) -> None:
+        """`find_bus` is asked again whenever all is quiet, since each `run` has its own bus."""
+        self._find_bus, self._feed = find_bus, feed
+        self._run: LiveRun | None = None
+
+    def watch(self, bus: Bus) -> NoReturn:
+        while True:
+            with Observer(bus) as observer:
+                observer.announce("watch")
+                bus = self._listen(observer, bus)
+
+    def _listen(self, observer: Observer, bus: Bus) -> Bus:
+        """Until there is another bus to listen to."""
+        while True:
+            status_s = time.monotonic() + _STATUS_S
+            while time.monotonic() < status_s:
+                self._take_turn(observer)
+            if self._run:
+                self._feed.pin("status", self._run.status())
+            if not self._run or time.monotonic() > self._run.heard_s + _IDLE_S:
+                with suppress(InputError):  # The run in a folder has ended.
+                    found = self._find_bus()
+                    if (found.addresses, found.key_file) != (bus.addresses, bus.key_file):
+                        return found
+
+    def _take_turn(self, observer: Observer) -> None:
+        stretches, end_s = [], time.monotonic() + _TURN_S
+        while time.monotonic() < end_s and (event := observer.receive()) is not None:
+            if isinstance(event, Manifest):
+                if self._run and self._run.run_id == event.header.run_id:
+                    self._run.meet(event)
+                else:
+                    self._run, stretches = LiveRun(event), []
+                    self._feed.clear()
+                self._feed.pin("outline", self._run.outline())
+            elif (
+                isinstance(event, Windows)
+                and self._run
+                and self._run.run_id == event.part.manifest.header.run_id
+            ):
+                stretches.append(self._run.take(event))
+        if stretches:
+            self._feed.add("stretches", stretches)
+        time.sleep(max(0.0, end_s - time.monotonic()))
