@@ -60,16 +60,22 @@ def recorded_s(loop, recipe):
 
 
 def with_twin(body, watch, window_us):
+    """They take turns to go first, because whichever repeats the work finds the CPU primed."""
     import mujoco
 
-    twin, advance = copy(body.data), body.advance
+    twin, advance, write_controls = copy(body.data), body.advance, body._write_controls
     step, steps = watch.around(mujoco.mj_step), window_us // body.step_us
     model, ours, theirs = body.model, body.data.ctrl.data, twin.ctrl.data
 
     def both(dt_us):
-        advance(dt_us)
+        write_controls()
         theirs[:] = ours
-        step(model, twin, steps)
+        if watch.calls % 2:
+            advance(dt_us)
+            step(model, twin, steps)
+        else:
+            step(model, twin, steps)
+            advance(dt_us)
 
     return both
 
