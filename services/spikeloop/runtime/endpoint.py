@@ -2,9 +2,7 @@
 
 import asyncio
 import secrets
-import time
 from contextlib import ExitStack
-from os import sched_yield
 from time import monotonic_ns
 
 import zmq
@@ -15,14 +13,12 @@ from spikeloop.records import Header, Outcome
 from spikeloop.runtime.audience import Audience
 from spikeloop.runtime.bus import Bus
 from spikeloop.runtime.logs import Backoff, log
+from spikeloop.runtime.waiting import Waiter
 from spikeloop_protocol.addresses import LinkError
 from spikeloop_protocol.link import Publisher, Subscriber
 from spikeloop_protocol.member import Member
 from spikeloop_protocol.messages import CONTROL
 from spikeloop_protocol.terms import JOIN_TIMEOUT, Ending, Terms
-
-SPIN_NS = 3_000_000
-"""Waking a sleeping core is slow, so spin this close to a release or to the last window."""
 
 
 class Endpoint(ExitStack):
@@ -45,7 +41,7 @@ class Endpoint(ExitStack):
         terms, token = _terms(recipe, header), secrets.token_hex(8)
         self.member = Member(node, terms, token, header.run_id, monotonic_ns(), resuming)
         self.audience = Audience(self.publisher, recipe.timing.observers)
-        self._spin = recipe.timing.wait == "spin"
+        self._waiter = Waiter(self._subscriber, spin=recipe.timing.wait == "spin")
         self._complaints = Backoff(0)
         self._key_problems: list[str] = []
 
@@ -74,7 +70,7 @@ class Endpoint(ExitStack):
             detail = "; ".join((detail, *self._key_problems, *absent))
         return Outcome(reason, culprit, detail)
 
-    def exchange(self) -> bool:
+    def exchange(self, idle: bool = True) -> bool:
         """Take a message, or else wait a moment. True if the next window may run now."""
         member = self.member
         if (data := self._subscriber.receive()) is not None:
@@ -84,8 +80,8 @@ class Endpoint(ExitStack):
         if member.outbox:
             self._send()
             self._mend(now_ns)
-        elif data is None and not may_run:
-            self._idle(now_ns)
+        elif idle and data is None and not may_run:
+            self._waiter.wait(member.lockstep, now_ns)
         return may_run
 
     def emit(self, pairs: list[int], now_ns: int) -> None:
@@ -115,19 +111,8 @@ class Endpoint(ExitStack):
         while member.silent:
             peer, window = member.silent.pop(), member.lockstep.window
             self._subscriber.reconnect(peer)
-            if member.start and self._complaints.due(now_ns):
+            if member.start and peer not in member.lockstep.inputs and self._complaints.due(now_ns):
                 log.warning("waiting for a frame", node=member.node, peer=peer, window=window)
-
-    def _idle(self, now_ns: int) -> None:
-        lockstep = self.member.lockstep
-        early_ns = lockstep.release_ns - now_ns
-        recent = -early_ns < SPIN_NS or now_ns - lockstep.emitted_ns < SPIN_NS
-        if self._spin and early_ns < SPIN_NS and recent:
-            sched_yield()  # libzmq's I/O thread is on this core too.
-        elif 0 < early_ns < 2_000_000 and not lockstep.awaited:
-            time.sleep(early_ns / 1e9)
-        else:
-            self._subscriber.wait(1)
 
 
 def _terms(recipe: Recipe, header: Header) -> Terms:
