@@ -45,5 +45,9 @@ def export(
     from spikeloop.records.table import write_csv
 
     record = load(run)
+    if format is Format.rosbag:
+        from spikeloop_ros2.bag import write_bag
+
+        return write_bag(record, output)
     with replacing(output) as file:
         (write_json if format is Format.json else write_csv)(record, file)

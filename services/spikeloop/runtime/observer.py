@@ -50,6 +50,8 @@ class Observer(ExitStack):
         """Per node: windows of its telemetry that were lost since the first that came."""
         self.key_problems: set[str] = set()
         """Each is logged once, when `receive` finds it."""
+        self.heard: set[str] = set()
+        """With `frames`: the nodes that are up, even if their run has not started."""
         self._next_window: dict[str, int] = {}
         topics = [CONTROL, TELEMETRY] if frames else [TELEMETRY]
         context = self.enter_context(zmq.Context())
@@ -85,6 +87,7 @@ class Observer(ExitStack):
     def _understand(self, message: Message) -> Event | None:
         if message.node not in self.missed_windows:
             return None
+        self.heard.add(message.node)
         known = self.manifests.get(message.node)
         same_run = known is not None and known.header.run_id == message.run_id
         if isinstance(message, Description):
