@@ -5,6 +5,7 @@ and uv to build a third-party peer's environment on first use.
 """
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,19 @@ def dora(windows: int) -> Figures:
     """`windows_per_s`, unpaced."""
     python = environment("dora", "dora-rs==1.1.0", "dora-rs-cli==1.1.0", "msgpack")
     return _measure([*LOOPBACK_ONLY, python], "dora_lockstep", windows)
+
+
+def rclpy(windows: int) -> Figures:
+    """`windows_per_s`, unpaced."""
+    return _measure(ros_python(), "rclpy_lockstep", windows)
+
+
+def ros_python() -> list[str | Path]:
+    """The Python that .ci/ros-environment builds, in a network namespace with only loopback."""
+    python = CHECKOUT / os.environ.get("SPIKELOOP_ROS_ENVIRONMENT", ".venv-ros") / "bin" / "python"
+    if not python.exists():
+        sys.exit(f"{python} is missing; run .ci/ros-environment")
+    return [*LOOPBACK_ONLY, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST", python]
 
 
 def brian2_loop(windows: int, unrolled: bool = False) -> Figures:

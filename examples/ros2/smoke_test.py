@@ -16,7 +16,7 @@ import spikeloop
 
 HERE = Path(__file__).resolve().parent
 DURATION_S, MAX_LAG_MS, TIMEOUT_S = 2.0, 60_000.0, 180
-ENVIRONMENT = os.environ | {"ROS_LOCALHOST_ONLY": "1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+ENVIRONMENT = os.environ | {"ROS_LOCALHOST_ONLY": "1"}
 # A namespace of its own keeps the test apart from any stack that is running.
 ROS_ARGS = ["--ros-args", "-r", f"__ns:=/smoke_test_{os.getpid()}"]
 

@@ -30,7 +30,7 @@ from spikeloop_ros2 import messages, topics
 START_NS = "start_ns"
 DEPTH = 1000
 FLUSH_S = 5.0
-"""The longest wait for a subscriber that has stopped answering."""
+"""The longest wait for a subscriber. Fast DDS asks it for an acknowledgement every 3 s."""
 
 _CLASSES = {
     messages.INTEGERS: Int64MultiArray,
@@ -106,17 +106,18 @@ class Graph(ExitStack):
         self.publishers: dict[str, Any] = {}
         self.frame_subscriptions: dict[str, Any] = {}
         self.spike_subscriptions: list[tuple[str, Any]] = []
-        self._polled, self._showing = _Polled(), None
+        self._polled, self._closing = _Polled(), False
         executor = SingleThreadedExecutor()
+        self._answering = threading.Thread(target=self._answer, args=[executor], daemon=True)
         for node in self.nodes.values():
             self.callback(node.destroy_node)
             _declare(node, START_NS, 0)
             node.add_on_set_parameters_callback(lambda asked, node=node: self._judge(node, asked))
             executor.add_node(node)
-        thread = threading.Thread(target=executor.spin, daemon=True)
-        thread.start()
-        self.callback(thread.join)
         self.callback(executor.shutdown)
+        self._answering.start()
+        self.callback(self._answering.join)
+        self.callback(executor.create_task, lambda: setattr(self, "_closing", True))
 
     @property
     def start_ns(self) -> int:
@@ -146,24 +147,27 @@ class Graph(ExitStack):
         for name, node in self.nodes.items():
             for key, value in stack_parameters(header, name).items():
                 if node.has_parameter(key):
-                    self._show(node, key, value)
+                    node.set_parameters([Parameter(key, value=value)])
                 elif (given := _declare(node, key, value)) != value:
                     raise InputError(f"-p {key}:={given}, but {_fixed(key, value)}")
 
     def show_start(self, start_ns: int) -> None:
         for node in self.nodes.values():
-            self._show(node, START_NS, start_ns)
+            node.set_parameters([Parameter(START_NS, value=start_ns)])
 
     def publish(self, topic: str, data: bytes) -> None:
         self.publishers[topic].publish(data)
 
-    def flush(self, topic: str) -> bool:
-        """Wait until every reliable subscriber has what was published."""
-        return bool(self.publishers[topic].wait_for_all_acked(Duration(seconds=FLUSH_S)))
+    def flush(self) -> None:
+        """Before leaving: wait until every reliable subscriber has what was published."""
+        for publisher in self.publishers.values():
+            if not publisher.wait_for_all_acked(Duration(seconds=FLUSH_S)):
+                return
 
-    def _show(self, node: Any, name: str, value: float) -> None:
-        self._showing = parameter = Parameter(name, value=value)
-        node.set_parameters([parameter])
+    def _answer(self, executor: Any) -> None:
+        """Shutting an executor down under a spinning thread races, so a task ends this instead."""
+        while not self._closing:
+            executor.spin_once()
 
     def _advertise(self, node: str, names: Iterable[str]) -> None:
         for topic in names:
@@ -180,11 +184,10 @@ class Graph(ExitStack):
         )
 
     def _judge(self, node: Any, parameters: list[Any]) -> Any:
-        for asked in parameters:
+        """Others may set only `start_ns`, and only while it is awaited."""
+        for asked in parameters if threading.current_thread() is self._answering else ():
             name = asked.name
-            if asked is self._showing or not node.has_parameter(name):
-                continue
-            value = node.get_parameter(name).value
+            value = node.get_parameter_or(name).value
             if name in _RECIPE_KEYS and asked.value != value:
                 return SetParametersResult(successful=False, reason=_fixed(name, value))
             if name == START_NS and asked.value != value and not self.awaits_start:

@@ -15,7 +15,6 @@ from spikeloop_ros2.state import HEALTH_PERIOD_NS, Health, StateMessages
 
 _DELIVERIES_NS = 50_000_000
 _LAST_SPIKES_NS, _SILENCE_NS = 100_000_000, 2_000_000_000
-_UNACKNOWLEDGED = 8
 
 
 @dataclass
@@ -97,18 +96,14 @@ class Mirror:
             self._publish_health()
 
     def finish(self) -> None:
-        """Send the diaries, at the pace that their subscribers take them."""
+        """Once control has ended: the last health, and the diaries."""
         self._take_deliveries()
         self._publish_health()
         outcomes = {node: manifest.outcome for node, manifest in self._manifests.items()}
         fallback = next(filter(None, outcomes.values()), Outcome(INCOMPLETE, None, ""))
         for node, diary in self._diaries.items():
-            topic, answering = topics.diary_topic(node), True
-            for count, data in enumerate(diary.messages(outcomes[node] or fallback), 1):
-                self._graph.publish(topic, data)
-                if answering and not count % _UNACKNOWLEDGED:
-                    answering = self._graph.flush(topic)
-        all(map(self._graph.flush, self._graph.publishers))
+            for data in diary.messages(outcomes[node] or fallback):
+                self._graph.publish(topics.diary_topic(node), data)
 
     def _hear_manifest(self, manifest: Manifest) -> None:
         node, self._heard_ns = manifest.node, time.monotonic_ns()

@@ -82,6 +82,7 @@ def launch(
                     stand_in.stop(interrupted(stand_in.node))
         if relay.mirror:
             relay.mirror.finish()
+            graph.flush()
 
     def tick() -> None:
         if relaying.done():
