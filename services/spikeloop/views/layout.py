@@ -68,7 +68,7 @@ class Layout:
         if self.joint is not None:
             sensed = (f"position.{self.joint}",)
             angle = Line("angle", self.joint, INK, PLANT, sensed, math.degrees(1))
-            yield Panel("Angle", "°", [angle])
+            yield Panel("Angle", "degrees", [angle])
         eyes = [name for name, (first, _) in self.header.channels.items() if first >= 2]
         yield Panel("Stimulus", "mean coverage", self._of_plant("stimulus", eyes))
         yield Panel("Activation", "", self._of_plant("activation", self.controllers))
@@ -90,7 +90,7 @@ class Layout:
         """A panel per unit. Of the actuators that one pattern drives, the first stands for all."""
         by_unit: dict[str, list[Line]] = {}
         mapped = self.wiring.motor.actuators if self.wiring else {}
-        names, spare = self._group("command"), cycle(PALETTE[2:])
+        names, spare = self._group("command"), cycle(PALETTE[-2:1:-1])
         for pattern, actuator in list(mapped.items())[:MOST_COMMANDS]:
             matches = [pattern] if pattern in names else names
             if name := next((n for n in matches if n == pattern or fnmatchcase(n, pattern)), None):

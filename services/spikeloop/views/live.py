@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -63,11 +63,12 @@ class LiveRun:
         self._motion: deque[Floats] = deque()
         """The joint's latest unbroken stretch, in pieces of `[(angle, velocity), window]`."""
         self._motion_windows = 0
-        self.meet(manifest)
+        self.meet([manifest])
 
-    def meet(self, manifest: Manifest) -> None:
-        self._manifests[manifest.node] = manifest
-        self._tallies.setdefault(manifest.node, NodeTally())
+    def meet(self, manifests: Iterable[Manifest]) -> None:
+        for manifest in manifests:
+            self._manifests[manifest.node] = manifest
+            self._tallies.setdefault(manifest.node, NodeTally())
         self._layout = Layout(self._manifests)
         self._detail = live_detail(self._layout)
 

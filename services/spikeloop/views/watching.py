@@ -44,19 +44,19 @@ class Watcher:
     def _take_turn(self, observer: Observer) -> None:
         stretches, end_s = [], time.monotonic() + _TURN_S
         while time.monotonic() < end_s and (event := observer.receive()) is not None:
-            if isinstance(event, Manifest):
-                if self._run and self._run.run_id == event.header.run_id:
-                    self._run.meet(event)
-                else:
-                    self._run, stretches = LiveRun(event), []
-                    self._feed.clear()
-                self._feed.pin("outline", self._run.outline())
-            elif (
-                isinstance(event, Windows)
-                and self._run
-                and self._run.run_id == event.part.manifest.header.run_id
-            ):
-                stretches.append(self._run.take(event))
+            # In a backlog, one node's next run can come before another's end of the last.
+            if isinstance(event, Manifest) and not (event.outcome or self._shown(event)):
+                self._run, stretches = LiveRun(event), []
+                self._feed.clear()
+            if isinstance(event, Manifest) and (run := self._shown(event)):
+                run.meet(filter(self._shown, observer.manifests.values()))
+                self._feed.pin("outline", run.outline())
+            elif isinstance(event, Windows) and (run := self._shown(event.part.manifest)):
+                stretches.append(run.take(event))
         if stretches:
             self._feed.add("stretches", stretches)
         time.sleep(max(0.0, end_s - time.monotonic()))
+
+    def _shown(self, manifest: Manifest) -> LiveRun | None:
+        """The run on the page, if this is a part of it."""
+        return self._run if self._run and self._run.run_id == manifest.header.run_id else None

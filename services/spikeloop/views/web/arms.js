@@ -1,7 +1,8 @@
 // The page that compares the arms of an experiment.
 
+import { padded } from "chart.js";
 import { el, swatch } from "dom.js";
-import { linePanel } from "lines.js";
+import { limits, linePanel } from "lines.js";
 import { phasePortrait } from "phase.js";
 import { rasterPanel } from "rasters.js";
 import { bodyCamera, sceneViews } from "scene.js";
@@ -29,7 +30,7 @@ export function show(main, { title, headings, notes, arms }) {
       "div",
       transport(timeline),
       overlay(timeline, arms),
-      arms.map((arm) => armSection(timeline, arm, camera)),
+      arms.map((arm) => armSection(timeline, arm, arms, camera)),
       el("div.remarks", detailNote(outline), hint()),
     ),
     ...modelSections(outline),
@@ -48,18 +49,22 @@ function overlay(timeline, arms) {
   const joint = arms[0].outline.scene?.joint ?? null;
   if (joint === null) return null;
   const lines = arms.map((arm) => ({ ...arm, key: "angle", label: arm.name }));
-  const angles = linePanel(timeline, { title: "Angle", unit: "°", lines }, 238, { labelled: true });
+  const panel = { title: "Angle", unit: "degrees", lines };
+  const angles = linePanel(timeline, panel, 238, { labelled: true });
   return el("div.columns", phasePortrait(timeline, joint, arms, 260), angles);
 }
 
-function armSection(timeline, { name, color, outline, store }, camera) {
+/** The arms share their camera and their scales, so that sizes compare. */
+function armSection(timeline, { name, color, outline, store }, arms, camera) {
   const { body, senses } = sceneViews(timeline, outline.scene, store, "Body", camera);
   const eyes = senses.filter((figure) => figure.getAttribute("aria-label") === "Eye");
   const panels = outline.panels
     .filter(({ title }) => ["Angle", "Stimulus", "Activation"].includes(title))
     .map((panel) => {
       const lines = panel.lines.map((line) => ({ ...line, store }));
-      return linePanel(timeline, { ...panel, lines }, 56);
+      const everywhere = arms.flatMap(({ store }) => lines.map(({ key }) => ({ key, store })));
+      const yRange = padded(...limits(everywhere));
+      return linePanel(timeline, { ...panel, lines }, 64, { yRange });
     });
   const spikes = rasterPanel(timeline, outline, store, "Spikes", { labelled: true });
   const pictures = el("div.pictures", body, el("div.senses", eyes));

@@ -3,7 +3,7 @@
 import { clamp } from "dom.js";
 import { bounds, cross, dot, mean, subtract } from "vectors.js";
 
-const MARGIN = 22;
+const FILLED = 0.84;
 const OBLIQUE = [-0.95, 0.35];
 const FACING_AXIS = [[0, 0], [-Math.PI / 2, 0], [-Math.PI / 2, Math.PI / 2]];
 const ROAMING = 4;
@@ -18,6 +18,7 @@ export class Camera {
   #bodySize = 0;
   #centers = bounds([]);
 
+  /** One that `follows` is for a body alone: it keeps up with one that roams. */
   constructor({ follows }) {
     this.follows = follows;
   }
@@ -65,7 +66,7 @@ export class Camera {
       target = mean(solids.map(({ points }) => mean(points)));
       [middle, size] = [seen(target), Array(3).fill(this.#bodySize)];
     }
-    const room = [width, height].map((pixels, axis) => (pixels - 2 * MARGIN) / size[axis]);
+    const room = [width, height].map((pixels, axis) => (FILLED * pixels) / size[axis]);
     const scale = this.#zoom * Math.min(...room);
     if (!(scale > 0 && scale < Infinity)) return null;
     const project = (point) => {

@@ -4,6 +4,13 @@ import { FONT, MUTED, RULE, clamp, duration, el, number, onResize } from "dom.js
 
 export const GUTTER = 62;
 
+const plots = [];
+
+/** uPlot holds on to a chart that has left the page until it is destroyed. */
+export function destroyCharts() {
+  for (const plot of plots.splice(0)) plot.destroy();
+}
+
 export function axis(options = {}) {
   const line = { stroke: RULE, width: 1 };
   return {
@@ -25,16 +32,16 @@ export const DURATIONS = {
   values: (_, splits) => splits.map((value) => duration(10 ** value)),
 };
 
-/** A chart that fills the width of its `box`. `draw` paints under its series, in device pixels. */
-export function chart(height, { draw, drawOver, hooks, ...options }) {
+/** A chart that fills the width of its `box`. `drawOver` paints on it, in device pixels. */
+export function chart(height, { drawOver, hooks, ...options }) {
   const box = el("div.chart", { style: `height: ${height}px` });
-  const clipped = (paint) => (plot) => {
+  const paint = (plot) => {
     const { ctx, bbox } = plot;
     ctx.save();
     ctx.beginPath();
     ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
     ctx.clip();
-    paint?.(plot);
+    drawOver?.(plot);
     ctx.restore();
   };
   const settings = {
@@ -43,10 +50,11 @@ export function chart(height, { draw, drawOver, hooks, ...options }) {
     legend: { show: false },
     cursor: { show: false },
     series: [{}, {}],
-    hooks: { drawAxes: [clipped(draw)], draw: [clipped(drawOver)], ...hooks },
+    hooks: { draw: [paint], ...hooks },
     ...options,
   };
   const plot = new uPlot(settings, settings.series.map(() => []), box);
+  plots.push(plot);
   onResize(box, () => plot.setSize({ width: box.clientWidth, height }));
   return { box, plot };
 }

@@ -1,5 +1,6 @@
 // The live page: the report's view, fed by `spikeloop watch`.
 
+import { destroyCharts } from "chart.js";
 import { el } from "dom.js";
 import { showRun } from "run.js";
 import { Store } from "store.js";
@@ -20,6 +21,8 @@ export function show(main) {
     if (outline && JSON.stringify(outline) !== JSON.stringify(shown)) {
       if (outline.id !== shown?.id) store = new Store(outline);
       shown = outline;
+      timeline?.close();
+      destroyCharts();
       timeline = new Timeline(store.extent, store.windowS, true);
       showStatus = showRun(main, outline, store, timeline);
       document.title = `${outline.name} (live)`;

@@ -20,6 +20,7 @@ const PATHS = new Map([
   ["muscle", { color: [190, 30, 90], width: 1.9 }],
   ["pressure_chamber", { color: [0, 100, 180], width: 2.6 }],
   ["passive", { color: [0, 130, 95], width: 0.9, dash: [1.2, 2] }],
+  ["course", { color: [120, 128, 140], width: 0.2, dash: [6, 10] }],
 ]);
 const OTHER_PATH = { color: BLACK, width: 1 };
 
@@ -39,6 +40,17 @@ export function paint(context, view, solids, ground) {
   for (const [, path] of ordered.filter(([, { role }]) => isPath(role))) {
     paintPath(context, view, path);
   }
+}
+
+/** Points out a body that may be a speck in its world. */
+export function paintRing(context, view, solids) {
+  if (!solids.length) return;
+  const [x, y] = view.project(mean(solids.map(({ points }) => mean(points))));
+  context.beginPath();
+  context.arc(x, y, 9, 0, 2 * Math.PI);
+  stroke(context, MUTED, 1);
+  context.fillStyle = MUTED;
+  context.fillText("body", x - 12, y + 21);
 }
 
 export function paintScaleBar(context, { scale, height }) {
@@ -77,7 +89,7 @@ function paintPath(context, view, { role, points, radius, strength = 1 }) {
   const pixels = width * Math.max(2, 2 * radius * view.scale);
   trace(context, points.map(view.project));
   context.setLineDash(dash.map((length) => length * pixels));
-  stroke(context, mix(color, WHITE, 0.25), pixels + 1);
+  stroke(context, mix(color, WHITE, 0.5), pixels + 1);
   stroke(context, mix(color, WHITE, 0.9 * (1 - clamp(strength, 0, 1))), pixels);
   context.setLineDash([]);
 }

@@ -3,7 +3,7 @@
 import { duration, el, figure } from "dom.js";
 import { gapsOf, strip } from "strip.js";
 
-const ROW_HEIGHT = 22;
+const ROW_HEIGHT = 24;
 const POPULATION_HEIGHT = 64;
 
 /** All of a run's spikes: a band for each controller and each sensory channel. */
@@ -44,8 +44,8 @@ function remark({ label, every, tick_us }, clock) {
   return (thinned || merged) && `${label}: ${[thinned, merged].filter(Boolean).join(", ")}`;
 }
 
-/** Every mark in view colours at least one pixel. Where they crowd, the colour is denser. */
-export function drawMarks(plot, marks, { color, rows, top, height, faintest = 0.45 }) {
+/** Every mark in view colours at least one pixel. Among many rows, crowds are darker. */
+export function drawMarks(plot, marks, { color, rows, top, height }) {
   const { min: from, max: to } = plot.scales.x;
   const width = Math.round(plot.bbox.width / devicePixelRatio);
   if (!marks || !(width > 0 && from < to)) return;
@@ -61,6 +61,7 @@ export function drawMarks(plot, marks, { color, rows, top, height, faintest = 0.
       most = Math.max(most, ++counts[line + x]);
     }
   }
+  const faintest = rows > 1 ? 0.45 : 1;
   const image = new ImageData(width, lines);
   const rgb = [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
   counts.forEach((count, i) => {

@@ -1,4 +1,4 @@
-// What an eye sees: a disc for each recorded column, as dark as the column is covered.
+// What an eye sees: a patch for each recorded column, as dark as the column is covered.
 
 import { MUTED, blank, clamp, el, figure, onResize } from "dom.js";
 
@@ -8,7 +8,7 @@ const MOST_MEASURED = 200;
 export function retinaView(timeline, { name, columns, fwhm_deg }, store) {
   const canvas = el("canvas.scene");
   const points = columns.map((column) => [-column.azimuth_deg, -column.elevation_deg]);
-  const radius = (spacing(points) ?? fwhm_deg) / 2;
+  const radius = 0.85 * (spacing(points) ?? fwhm_deg);
   const [[left, right], [top, bottom]] = [0, 1].map((axis) => {
     const values = points.map((point) => point[axis]).sort((a, b) => a - b);
     return [values[0] - radius, values.at(-1) + radius];
@@ -18,20 +18,22 @@ export function retinaView(timeline, { name, columns, fwhm_deg }, store) {
     const { context, width, height } = blank(canvas);
     const room = [(width - 2 * MARGIN) / (right - left), (height - 2 * MARGIN) / (bottom - top)];
     const scale = Math.max(0, Math.min(...room));
-    points.forEach(([x, y], index) => {
-      const covered = clamp(store.frame(columns[index].column, timeline.time), 0, 1);
-      if (Number.isNaN(covered)) return;
+    const disc = ([x, y], size, color) => {
       context.beginPath();
-      context.arc(
-        width / 2 + (x - (left + right) / 2) * scale,
-        height / 2 + (y - (top + bottom) / 2) * scale,
-        radius * scale,
-        0,
-        2 * Math.PI,
-      );
-      context.fillStyle = `hsl(218 20% ${88 - 78 * covered}%)`;
+      const [u, v] = [x - (left + right) / 2, y - (top + bottom) / 2];
+      context.arc(width / 2 + u * scale, height / 2 + v * scale, size, 0, 2 * Math.PI);
+      context.fillStyle = color;
       context.fill();
+    };
+    const shades = columns.map(({ column }) => {
+      const covered = clamp(store.frame(column, timeline.time), 0, 1);
+      return Number.isNaN(covered) ? "transparent" : `hsl(218 20% ${90 - 80 * covered}%)`;
     });
+    // With ever smaller discs on top, each place takes the shade of about its nearest column.
+    for (const share of [1, 0.8, 0.6]) {
+      points.forEach((point, n) => disc(point, share * radius * scale, shades[n]));
+    }
+    for (const point of points) disc(point, 0.7, "#8a93a3");
     context.fillStyle = MUTED;
     context.fillText(`${Math.round(right - left)}°`, 4, height - 4);
   }

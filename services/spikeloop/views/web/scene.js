@@ -2,7 +2,7 @@
 
 import { Camera } from "camera.js";
 import { blank, el, figure, onResize, swatch } from "dom.js";
-import { isPath, paint, paintScaleBar, pathColor } from "painting.js";
+import { isPath, paint, paintRing, paintScaleBar, pathColor } from "painting.js";
 import { retinaView } from "retina.js";
 import { Solids } from "solids.js";
 
@@ -58,6 +58,7 @@ function animation(timeline, solids, camera, solidsAt) {
     const view = camera.view(width, height, shown);
     if (!view) return;
     paint(context, view, shown, solids.ground);
+    if (!camera.follows) paintRing(context, view, solids.bodyAt(drawnS));
     if (solids.needle === null) paintScaleBar(context, view);
   }
 

@@ -16,7 +16,7 @@ export class Solids {
     this.needle = this.tubes.length || this.hulls.length ? null : joint;
   }
 
-  /** Each solid has a role, points and a radius. A hull has faces, and a path may have a strength. */
+  /** Each solid has a role, points and a radius. A hull has faces, and a tube a strength. */
   bodyAt(timeS) {
     const read = (column) => this.store.frame(column, timeS);
     if (this.needle !== null) return needle(read(`position.${this.needle}`));
@@ -45,9 +45,12 @@ export class Solids {
     return [...tubes, ...hulls].filter(({ points }) => points.flat().every(Number.isFinite));
   }
 
+  /** Each sphere, and the way that it has come. */
   spheresAt(timeS) {
-    return this.spheres.map(({ start, velocity, radius }) => {
-      return { role: "stimulus", radius, points: [add(start, times(velocity, timeS))] };
+    return this.spheres.flatMap(({ start, velocity, radius }) => {
+      const center = add(start, times(velocity, timeS));
+      const course = { role: "course", radius: 0, points: [start, center] };
+      return [{ role: "stimulus", radius, points: [center] }, course];
     });
   }
 }

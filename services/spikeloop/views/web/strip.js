@@ -7,7 +7,7 @@ const AXIS_HEIGHT = 22;
 const UNSEEN = "#8a93a333";
 
 /** `gaps()` gives the unseen stretches in seconds, and `data(pixels)` what uPlot plots. */
-export function strip(timeline, height, { y, yRange, series, data, gaps, labelled, ...painters }) {
+export function strip(timeline, height, { y, yRange, series, data, gaps, labelled, drawOver }) {
   let dragged = false;
   const { box, plot } = chart(height + (labelled ? AXIS_HEIGHT : 0), {
     padding: [4, 14, labelled ? 0 : 4, 0],
@@ -27,8 +27,8 @@ export function strip(timeline, height, { y, yRange, series, data, gaps, labelle
       bind: { dblclick: () => () => timeline.zoom() },
     },
     drawOver: (plot) => {
-      painters.drawOver?.(plot);
-      for (const gap of gaps?.() ?? []) shade(plot, gap);
+      drawOver?.(plot);
+      for (const gap of gaps()) shade(plot, gap);
     },
     hooks: { setSelect: [zoomToSelection], setSize: [() => queueMicrotask(refresh)] },
   });
@@ -49,7 +49,7 @@ export function strip(timeline, height, { y, yRange, series, data, gaps, labelle
     plot.setData(data?.(pixels) ?? [timeline.range, [null, null]]);
   }
 
-  plot.over.onpointerdown = () => (dragged = false);
+  plot.over.addEventListener("pointerdown", () => (dragged = false));
   plot.over.onclick = (event) => dragged || timeline.seek(timeAt(event));
   plot.over.onmousemove = (event) => timeline.point(timeAt(event));
   plot.over.onmouseleave = () => timeline.point(null);

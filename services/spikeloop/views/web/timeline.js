@@ -35,6 +35,10 @@ export class Timeline {
     this.#changed("range");
   }
 
+  close() {
+    this.#listeners = { range: [], time: [] };
+  }
+
   seek(timeS) {
     if (this.live) this.playing = false;
     this.#moveTo(timeS);
@@ -46,7 +50,7 @@ export class Timeline {
   }
 
   zoom(from = -Infinity, to = Infinity) {
-    if (this.live && Number.isFinite(to)) this.playing = false;
+    if (this.live && to < this.extent[1] - this.windowS) this.playing = false;
     this.#show(from, to);
     const [start, end] = this.range;
     this.#moveTo(this.time < start || this.time > end ? start : this.time);

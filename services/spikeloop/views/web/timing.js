@@ -35,9 +35,8 @@ export function timingSection(timeline, outline, store) {
       drawOver(plot) {
         const { top, height } = plot.bbox;
         const [lost, missed] = ["lost", "missed"].map((k) => store.marks.get(`${k}/${line.node}`));
-        const solid = { rows: 1, top, faintest: 1 };
-        drawMarks(plot, lost, { ...solid, color: LOST, height });
-        drawMarks(plot, missed, { ...solid, color: ALARM, height: 7 * devicePixelRatio });
+        drawMarks(plot, lost, { rows: 1, top, color: LOST, height });
+        drawMarks(plot, missed, { rows: 1, top, color: ALARM, height: 7 * devicePixelRatio });
         if (deadline !== null) rule(plot, "y", deadline, ALARM);
       },
     });

@@ -9,9 +9,9 @@ const TOP = 26;
 // The middle and the width of each column's boxes.
 const COLUMNS = {
   sensors: [100, 124],
-  controllers: [345, 124],
-  actuators: [620, 170],
-  body: [820, 110],
+  controllers: [335, 124],
+  actuators: [615, 200],
+  body: [835, 110],
 };
 const FEEDBACK = new Map([
   ["disconnected", "cut: the sensors get the initial state"],
@@ -56,35 +56,34 @@ export function wiringDiagram({ wiring, channels, colors }) {
       const [to, inhibits] = [cells.get(name), synapses.get(by)?.kind === "inhibitory"];
       const source = from.includes(".") ? sensors.get(from.split(".")[1]) : cells.get(from);
       if (!source) continue;
-      const port = (BOX_HEIGHT * (sensed.indexOf(entry) + 1)) / (sensed.length + 1);
-      const route = from.includes(".") ? across(source, to, port - BOX_HEIGHT / 2) : peer(source, to);
+      const port = portOf(sensed.indexOf(entry), sensed.length);
+      const route = cells.has(from) ? peer(source, to) : across(source, to, port);
       links.push(link(route, source.color, by, inhibits));
     }
   }
   for (const [name, { gains }] of actuators) {
     const muscles = Object.entries(gains).filter(([muscle]) => cells.has(muscle));
     muscles.forEach(([muscle, gain], index) => {
-      const port = (BOX_HEIGHT * (index + 1)) / (muscles.length + 1) - BOX_HEIGHT / 2;
-      const route = across(cells.get(muscle), motors.get(name), port);
+      const route = across(cells.get(muscle), motors.get(name), portOf(index, muscles.length));
       links.push(link(route, colorOf(muscle), `× ${number(gain)}`));
     });
     links.push(link(across(motors.get(name), body, 0), MUTED));
   }
   const bottom = TOP + rows * ROW + 14;
-  const headings = Object.entries(COLUMNS).map(([name, [x]]) => svg("text.head", { x, y: 14 }, name));
+  const heads = Object.entries(COLUMNS).map(([name, [x]]) => svg("text.head", { x, y: 14 }, name));
   const boxes = [...sensors.values(), ...cells.values(), ...motors.values(), body].map(box);
   const size = { viewBox: `0 0 ${WIDTH} ${bottom + 10}`, role: "img", "aria-label": "Wiring" };
   const key = [...synapses].map(([name, { kind, g_spike, tau_ms }]) =>
     el("span.entry", el("b", name), `${kind}, ${number(g_spike)} µS, ${number(tau_ms)} ms`),
   );
   return [
-    svg("svg.wiring", size, headings, feedback(body, sensors, bottom, wiring.arm), links, boxes),
+    svg("svg.wiring", size, heads, feedback(body, sensors, bottom, wiring.arm), links, boxes),
     el("p.legend", key),
   ];
 }
 
 function box({ name, detail, color, x, y, left, width }) {
-  const most = Math.floor(width / 7);
+  const most = Math.floor(width / 7.5);
   const shown = name.length > most ? `${name.slice(0, most - 1)}…` : name;
   const frame = { x: left, y: y - BOX_HEIGHT / 2, width, height: BOX_HEIGHT, rx: 7 };
   return svg(
@@ -95,6 +94,9 @@ function box({ name, detail, color, x, y, left, width }) {
     svg("text", { x, y: y + 13 }, detail),
   );
 }
+
+/** How far below the middle of a box one of several links arrives. */
+const portOf = (index, count) => BOX_HEIGHT * ((index + 1) / (count + 1) - 0.5);
 
 // A route is the four points of a Bézier curve.
 
@@ -121,8 +123,11 @@ function peer(from, to) {
 function link([a, b, c, d], color, label, inhibits = false) {
   const turn = (Math.atan2(d[1] - c[1], d[0] - c[0]) * 180) / Math.PI;
   const head = { fill: color, transform: `translate(${d}) rotate(${turn})` };
-  const [x, y] = [0, 1].map((axis) => (a[axis] + 3 * b[axis] + 3 * c[axis] + d[axis]) / 8);
   const upright = a[0] === d[0];
+  // Sloping links cross in the middle, so their labels sit a third of the way along.
+  const [wa, wb, wc, wd] = upright || a[1] === d[1] ? [1, 3, 3, 1] : [8, 12, 6, 1];
+  const along = (i) => (wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]) / (wa + wb + wc + wd);
+  const [x, y] = [along(0), along(1)];
   return svg(
     inhibits ? "g.link.inhibitory" : "g.link",
     svg("path", { d: `M${a} C${b} ${c} ${d}`, stroke: color, fill: "none" }),

@@ -17,7 +17,7 @@ export function detailNote({ detail, clock }) {
   const merged = detail.misses.tick_us > clock.window_us;
   const remarks = [
     detail.line_windows > 1 && `Curves keep the extremes of each ${span(detail.line_windows)}.`,
-    detail.frame_windows > 1 && `The body is drawn every ${span(detail.frame_windows)}.`,
+    detail.frame_windows > 1 && `Motion is sampled every ${span(detail.frame_windows)}.`,
     merged && `Misses are marked in bins of ${duration(detail.misses.tick_us)}.`,
   ];
   return el("p.note", remarks.filter(Boolean).join(" "));
