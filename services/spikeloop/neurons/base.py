@@ -1,8 +1,9 @@
 """What a controller asks of a neuron model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from spikeloop.memory import Fields, Floats, Integers, Memory
 from spikeloop.recipe.section import NeuronSection
@@ -16,8 +17,8 @@ class Population:
     """The lanes that a neuron model steps. Every array has one entry per lane."""
 
     clock: Clock
-    section: NeuronSection
-    """The first point's table, for parameters that aren't real numbers."""
+    options: Mapping[str, Any]
+    """The parameters that aren't real numbers, which all lanes share."""
     parameters: Fields
     """Every real-valued parameter, with spread and sweeps applied."""
     g_exc: Floats
@@ -45,7 +46,7 @@ class Neuron(ABC):
 
     def __init__(self, population: Population) -> None:
         self.clock = population.clock
-        self.section = population.section
+        self.options = population.options
         self.parameters = population.parameters
         self.g_exc, self.g_inh = population.g_exc, population.g_inh
         self.fired, self.fired_step = population.fired, population.fired_step

@@ -3,8 +3,12 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
+
 from spikeloop.memory import Floats, Memory
 from spikeloop.nodes.board import Board
+
+_FEW_UNITS = 32  # Up to here, a loop beats the fixed cost of NumPy's calls.
 
 
 class Node(ABC):
@@ -22,8 +26,13 @@ class Node(ABC):
 
     def pairs(self) -> list[int]:
         """The spikes just emitted, as flat (step, unit) pairs. For one point."""
+        units = self.counts.nonzero()[0]
+        if len(units) > _FEW_UNITS:
+            rows = np.column_stack((self.steps[units, 0], units))
+            flat: list[int] = rows.repeat(self.counts[units, 0], axis=0).ravel().tolist()
+            return flat
         pairs: list[int] = []
-        for unit in self.counts.nonzero()[0].tolist():
+        for unit in units.tolist():
             pairs += (self.steps.item(unit), unit) * self.counts.item(unit)
         return pairs
 

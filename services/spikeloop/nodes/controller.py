@@ -28,7 +28,7 @@ class Controller(Node):
         synapses = Synapses(recipes, name, board.heard[COUNT], sources, self.memory)
         population = Population(
             clock=recipe.clock,
-            section=section,
+            options={key: value for key, value in section if not isinstance(value, float)},
             parameters=_lane_parameters(name, recipes),
             g_exc=synapses.g_exc,
             g_inh=synapses.g_inh,

@@ -70,11 +70,15 @@ class Section(BaseModel):
 class NeuronSection(Section):
     """The `[neuron]` table. Each model adds its parameters."""
 
+    model_config = ConfigDict(validate_default=True)  # A float that defaults to 10 must be 10.0.
+
     model: str = key("elevate", "elevate, or module:Class")
 
 
 class BodySection(Section):
     """The `[body]` table. Each model adds its parameters."""
+
+    model_config = ConfigDict(validate_default=True)
 
     model: str = key("joint", "joint, mujoco, fly, continuum, or module:Class")
     evidence: Evidence = key(REQUIRED, EVIDENCE_HELP)

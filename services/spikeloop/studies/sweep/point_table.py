@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from spikeloop.errors import InputError
@@ -13,8 +14,9 @@ from spikeloop.studies.sweep.row import Row
 
 MAX_CHARACTERS = 8_000_000
 _MOST_LINES_ABOVE_HEADER = 100
-_IGNORED = {"id", "name", "label", "note", "notes", "comment", *Row._fields}
+_IGNORED = {"", "id", "name", "label", *Row._fields}
 _KEY = re.compile(rf"({'|'.join(Recipe.model_fields)})(\.[^\s,;|]+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-−+.,]*\d[-+.,\deE]*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be over a thousand, or under two.
 
 Line = tuple[int, list[str]]
@@ -37,14 +39,19 @@ def read_points(path: Path) -> Listed:
 
 def _parse(text: str, path: Path) -> Listed:
     header, lines = _split(text)
-    columns = [(at, name) for at, name in enumerate(header) if name and name not in _IGNORED]
-    if not (columns and lines):
+    if not lines:
         raise ValueError("it needs a header of recipe keys, and a row of numbers for each point")
     first_named = next(at for at, name in enumerate(header) if name)  # After a data frame's index.
     for number, cells in lines:
         cells += [""] * (len(header) - len(cells))
-        if any(cell and not any(header[at : at + 1]) for at, cell in _after(first_named, cells)):
+        headed = zip_longest(header[first_named:], cells[first_named:])
+        if any(cell and not name for name, cell in headed):
             raise ValueError(f"line {number} has a cell under no heading; is a comma out of place?")
+    columns = [
+        (at, name)
+        for at, name in enumerate(header)
+        if _is_varied(name, (cells[at] for _, cells in lines))
+    ]
     numbers = (cells[at] for _, cells in lines for at, _ in columns)
     commas = any("," in cell and not _GROUPED.fullmatch(cell) for cell in numbers)
     points = [
@@ -55,8 +62,11 @@ def _parse(text: str, path: Path) -> Listed:
     return Listed([key for _, key in columns], points, origins)
 
 
-def _after(first: int, cells: list[str]) -> Iterator[tuple[int, str]]:
-    return enumerate(cells[first:], first)
+def _is_varied(heading: str, cells: Iterator[str]) -> bool:
+    """Remarks are left out. Numbers never are, since their heading may be a mistyped key."""
+    if heading in _IGNORED:
+        return False
+    return bool(_KEY.fullmatch(heading)) or any(map(_NUMBER.fullmatch, cells))
 
 
 def _split(text: str) -> tuple[list[str], list[Line]]:
