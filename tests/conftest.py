@@ -6,6 +6,7 @@ import psutil
 import pytest
 from hypothesis import settings
 
+from ros_support import ros as ros
 from support import SPIKELOOP
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

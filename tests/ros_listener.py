@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import rclpy
+import rclpy.node  # Before --user, who may not be able to read this Python.
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock

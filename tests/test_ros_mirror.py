@@ -18,7 +18,6 @@ from ros_support import (
     interrupt,
     of_kind,
     records_in,
-    ros,  # noqa: F401
     spike_windows,
 )
 from support import NODES, assert_matches_reference, needs, recorded_windows, wait_until

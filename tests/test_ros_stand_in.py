@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import spikeloop
-from ros_support import EXAMPLES, GENTLE, interrupt, ros  # noqa: F401
+from ros_support import EXAMPLES, GENTLE, interrupt
 from support import CHECKOUT, NODES, assert_matches_reference, cli, recorded_windows, wait_until
 
 slow = pytest.mark.slow

@@ -7,6 +7,7 @@ from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter, parameter_value_to_python
 
 from spikeloop.errors import InputError
+from spikeloop.recipe import PLANT
 from spikeloop.records import Header
 from spikeloop_ros2.graph import START_NS, Graph, stack_parameters
 
@@ -19,6 +20,8 @@ class Remote:
     def __init__(self, graph: Graph, header: Header, node: str, ros_name: str) -> None:
         self.name = ros_name
         self._log, self._expected = graph.log, stack_parameters(header, node)
+        self._essential = ("dt_ms",) if node == PLANT else ("dt_ms", "neurons")
+        """With another value, its frames would mean something else."""
         # Discovery keeps its order. An answer to the later client therefore shows that the node
         # has found the earlier one too, and all of our topics.
         host = graph.nodes[graph.host]
@@ -63,6 +66,6 @@ class Remote:
                 raise InputError(f"{self.name} has been armed before; restart it")
         elif theirs is not None and theirs != (ours := self._expected[name]):
             difference = f"{self.name} has {name} = {theirs}, but the recipe makes it {ours}"
-            if name in ("dt_ms", "neurons"):  # These change the model.
+            if name in self._essential:
                 raise InputError(difference)
             self._log.warning(difference)

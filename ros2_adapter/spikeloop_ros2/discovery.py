@@ -26,21 +26,19 @@ class Discovery:
         self._matches: list[int] = []
         self._changed_s = 0.0
 
-    def missing(self) -> str | None:
-        """What the start still waits for. Raises if that can never come."""
+    def settled(self) -> bool:
         matches = [it.get_subscription_count() for it in self._graph.publishers.values()]
         if matches != self._matches:
             self._matches, self._changed_s = matches, time.monotonic()
-        if absent := next(self._absent(), None):
-            return absent
-        return "discovery to settle" if time.monotonic() < self._changed_s + QUIET_S else None
+        return time.monotonic() >= self._changed_s + QUIET_S
 
     def publisher_of(self, node: str) -> Any:
         """Who publishes an external node's frames, whatever its name; None while nobody does."""
         found = self._publishers(frame_topic(node))
         return next((it for it in found if it.node_name != "_NODE_NAME_UNKNOWN_"), None)
 
-    def _absent(self) -> Iterator[str]:
+    def absent(self) -> Iterator[str]:
+        """What the start still waits for. Raises if that can never come."""
         graph = self._graph
         for node in graph.names:
             if node not in graph.nodes:

@@ -97,7 +97,6 @@ class Graph(ExitStack):
         super().__init__()
         self.names, self._clock = nodes, clock
         self.nodes = {name: rclpy.create_node(name) for name in nodes if name not in external}
-        self.is_open = False
         self.host = [*self.nodes][-1]
         """Publishes what belongs to the whole run: the plant, unless that is external."""
         self.log = self.nodes[self.host].get_logger()
@@ -127,7 +126,8 @@ class Graph(ExitStack):
 
     def open(self) -> None:
         """Every topic that is the same for all recipes with these nodes."""
-        self.is_open = True
+        if self.frame_subscriptions:
+            return
         for name in self.nodes:
             spikes = topics.spike_topics(name, JOINT_CHANNELS)
             self._advertise(name, [topics.frame_topic(name), *spikes, topics.diary_topic(name)])

@@ -73,8 +73,7 @@ class Relay:
 
     def _meet(self, manifest: Manifest) -> None:
         graph = self._graph
-        if not graph.is_open:
-            graph.open()
+        graph.open()
         graph.describe(manifest.header)
         if not graph.start_ns:
             graph.show_start(manifest.origin_unix_ns)

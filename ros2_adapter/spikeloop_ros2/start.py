@@ -1,7 +1,7 @@
 """From the services' first hello to an agreed origin."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from spikeloop.errors import StartError
 from spikeloop.records import Header
@@ -42,26 +42,33 @@ class Start:
 
     def _missing(self, services_up: Collection[str]) -> str | None:
         graph, armed_by_others = self._graph, self._options.wait_for_start
-        down = [node for node in graph.nodes if node not in services_up]
-        # A launcher arms as soon as it sees the topics, so by then the services must be ready.
-        if not graph.is_open and not (down and armed_by_others):
-            graph.open()
-        undiscovered = self.discovery.missing() if graph.is_open else None
-        if down and (self._header or armed_by_others):
-            return f"the services of {', '.join(down)}"
-        if undiscovered:
-            return undiscovered
-        for node in self._options.external:
-            if not (remote := self._remote(node)).agrees(must_be_idle=not armed_by_others):
-                return f"{remote.name}/get_parameters"
+        if self.origin_ns is None and (unready := next(self._unready(services_up), None)):
+            return unready
         if armed_by_others:
-            self.origin_ns = graph.start_ns
+            self.origin_ns = graph.start_ns or None
             return None if self.origin_ns else f"{START_NS} to be set on {', '.join(graph.nodes)}"
         if not self._remotes:
             return None
         self.origin_ns = origin_ns = self.origin_ns or time.time_ns() + LEAD_NS
         unarmed = [remote for remote in self._remotes.values() if not remote.armed(origin_ns)]
         return f"{unarmed[0].name}/set_parameters" if unarmed else None
+
+    def _unready(self, services_up: Collection[str]) -> Iterator[str]:
+        """In order: each step is taken only once those before it have passed."""
+        graph, armed_by_others = self._graph, self._options.wait_for_start
+        down = ", ".join(node for node in graph.nodes if node not in services_up)
+        if down and armed_by_others:  # A launcher arms as soon as it sees the topics.
+            yield f"the services of {down}"
+        graph.open()
+        settled = self.discovery.settled()
+        yield from self.discovery.absent()
+        for node in self._options.external:
+            if not (remote := self._remote(node)).agrees(must_be_idle=not armed_by_others):
+                yield f"{remote.name}/get_parameters"
+        if down and self._header:
+            yield f"the services of {down}"
+        if not (settled or armed_by_others):
+            yield "discovery to settle"
 
     def _remote(self, node: str) -> Remote:
         if node not in self._remotes:
