@@ -100,12 +100,15 @@ class Lockstep:
     def note_waiting(self, now_ns: int) -> None:
         self.waited_until_ns, self._last_awaited = now_ns, self.awaited
 
-    def blame(self, now_ns: int) -> Ending:
-        """Why the current window didn't start in time."""
+    def blame(self, now_ns: int, mute: list[str]) -> Ending:
+        """Why the current window didn't start in time.
+
+        A `mute` peer comes first: its last frames may have reached us, but not the one we await.
+        """
         reason = EXCESSIVE_LAG if self._terms.window_ns else FRAME_TIMEOUT
         frozen = now_ns - self.waited_until_ns > self._terms.patience_ns // 2
         slow = self.emitted_ns - self.began_ns > now_ns - self.emitted_ns
-        suspects = [] if frozen or slow else self.awaited or self._last_awaited
+        suspects = [] if frozen or slow else mute or self.awaited or self._last_awaited
         culprit = min(suspects, key=self._progress.__getitem__, default=self._node)
         limit_ms = self._terms.patience_ns / 1e6
         detail = f"{culprit} is late: window {self.window} could not start within {limit_ms:g} ms"

@@ -8,8 +8,6 @@ The driver feeds it messages with `receive` and the time with `poll`, and sends 
 `outbox`. Whenever `poll` says so, it runs a window on `lockstep.inputs` and calls `emit`.
 """
 
-from collections.abc import Iterable
-
 from spikeloop_protocol.handshake import Handshake
 from spikeloop_protocol.lockstep import Lockstep, Pairs
 from spikeloop_protocol.messages import (
@@ -89,7 +87,8 @@ class Member:
         elif lockstep.window == self.terms.windows:
             self._close(now_ns)
         elif now_ns > lockstep.release_ns + self.terms.patience_ns and lockstep.overdue(now_ns):
-            self.stop(lockstep.blame(now_ns))
+            mute = [name for name, ns in self._unanswered_ns.items() if ns > 3 * SLOWEST_STATUS_NS]
+            self.stop(lockstep.blame(now_ns, mute))
         elif len(lockstep.inputs) == len(self.terms.units):
             lockstep.began_ns = now_ns
             return now_ns >= lockstep.release_ns
@@ -170,8 +169,7 @@ class Member:
             self._say_hello(now_ns)
             if self.refusal:
                 self._say_stop(self.refusal)
-            pause_ns = HELLO_NS_PER_NODE * len(self.terms.units)
-            self._expect_answers(self._unanswered_ns, now_ns, pause_ns)
+            self._expect_answers(now_ns, HELLO_NS_PER_NODE * len(self.terms.units))
 
     def _begin(self, start: Start, now_ns: int) -> None:
         self.start, self._run_id = start, start.run_id
@@ -201,13 +199,13 @@ class Member:
     def _ask(self, now_ns: int) -> None:
         self.outbox.append(encode(self.lockstep.status()))
         self._pause_ns = min(2 * self._pause_ns, SLOWEST_STATUS_NS)
-        self._expect_answers(self.lockstep.awaited, now_ns, self._pause_ns)
+        self._expect_answers(now_ns, self._pause_ns)
 
-    def _expect_answers(self, peers: Iterable[str], now_ns: int, pause_ns: int) -> None:
+    def _expect_answers(self, now_ns: int, pause_ns: int) -> None:
         """Silence adds up in pauses, not by the clock, so that our own stall isn't a peer's."""
         self._speak_at_ns = now_ns + pause_ns
-        for name in peers:
-            before_ns = self._unanswered_ns[name]
+        # Not only the awaited: a peer that has restarted may be asking us for old frames, unheard.
+        for name, before_ns in self._unanswered_ns.items():
             self._unanswered_ns[name] = after_ns = before_ns + pause_ns
             if _reconnections(after_ns) > _reconnections(before_ns):
                 self.silent.append(name)
