@@ -9,10 +9,10 @@ x-node: &node
   volumes:
     - .:/project
     - bus:/bus
-  # The entry point needs these to become this folder's owner, and then gives them up.
+  # The entry point becomes this folder's owner and gives these up. Init needs KILL to signal it.
   user: "0"
   cap_drop: [ALL]
-  cap_add: [SETUID, SETGID, SETPCAP]
+  cap_add: [SETUID, SETGID, SETPCAP, KILL]
   security_opt: [no-new-privileges]
 
 x-build-arguments: &build-arguments
@@ -60,8 +60,6 @@ services:
     environment:
       ROS_DOMAIN_ID:
       ROS_LOCALHOST_ONLY:
-      # Shared memory doesn't cross containers: topics would be listed, but carry no data.
-      FASTDDS_BUILTIN_TRANSPORTS: UDPv4
 
 volumes:
   bus:

@@ -2,6 +2,7 @@
 
 It works in a copy of the checkout, and removes its containers and its volume afterwards.
 COMPOSE names another command than `docker compose`. Arguments go to pytest.
+On a busy host, allow more lag: SPIKELOOP_OPTIONS="--set timing.max_lag_ms=60000"
 """
 
 import os
@@ -56,7 +57,9 @@ def up_until_under_way(options=""):
     before = runs()
     compose("up", "--detach", options=options)
     (run,) = wait_until(lambda: runs() - before)
-    wait_until(lambda: recorded_windows(run) > 2000)
+    report = run / "report.html"
+    wait_until(lambda: recorded_windows(run) > 2000 or report.exists())
+    assert not report.exists(), f"the run ended by itself: {load(run).outcome}"
     return run
 
 
