@@ -94,7 +94,7 @@ def test_run_warns_of_a_quota_that_throttles(cpus, limit, wait, warns, monkeypat
     _explain_start(load_recipe(settings={"timing.wait": wait}), Path())
     warnings = [line for line in capsys.readouterr().err.splitlines() if "quota" in line]
     assert len(warnings) == warns
-    assert all("2.5 CPUs" in line and "timing.wait=sleep" in line for line in warnings)
+    assert all("quota of 2.5" in line and "timing.wait=sleep" in line for line in warnings)
 
 
 def test_a_user_without_privileges_is_told_which_limit_to_raise():

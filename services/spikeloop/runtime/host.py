@@ -70,11 +70,11 @@ def judge_cores(plan: Mapping[str, int], cpus: list[int], cores: Mapping[int, st
 def judge_quota(recipe: Recipe, cpus: list[int], quota: float | None) -> Finding:
     if quota is None:
         return Finding("Quota", "no CPU quota")
-    found, spinning = f"a quota of {quota:g} CPUs", min(len(cpus), len(recipe.nodes))
+    found, spinning = f"a CPU quota of {quota:g}", min(len(cpus), len(recipe.nodes))
     if recipe.timing.wait != "spin" or quota >= spinning:
         return Finding("Quota", found)
     advice = f"Limit CPUs with a cpuset instead, or {_SLEEP}."
-    return Finding("Quota", f"{found} will throttle services that spin on {spinning}", advice)
+    return Finding("Quota", f"{found} will throttle services that spin on {spinning} CPUs", advice)
 
 
 def judge_priority(allowed: bool) -> Finding:
