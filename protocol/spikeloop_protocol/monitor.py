@@ -29,7 +29,7 @@ class KeyMonitor:
 
     def problems(self) -> list[str]:
         """A line for each address that we can't read for want of the right key."""
-        while self._events.get(zmq.EVENTS) == zmq.POLLIN:
+        while self._events.poll(0):
             event = parse_monitor_message(self._events.recv_multipart())
             self._note(event["event"], event["value"], event["endpoint"].decode())
         return [f"{address} {problem}" for address, problem in sorted(self._problems.items())]
