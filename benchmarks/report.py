@@ -1,8 +1,8 @@
 """Time, size and peak memory of the reports of a 30 s and a one-hour run.
 
 `python -m benchmarks.report` needs Chromium, in which it checks that every missed deadline is
-marked. The short run is paced. The long one is simulated, and each of its windows is given the
-timing of a random window of the short run, which compresses worse than real timing does.
+marked. The short run is paced. The long one is simulated, and is then given random timing in which
+about 1% of the windows miss, mostly alone: harder to compress, and easier to hide, than real ones.
 """
 
 import os
@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 
 from spikeloop.records import read_folder
 from spikeloop.records.reading import MANIFEST, TIMING, read_manifests
-from spikeloop.records.record import missed
+from spikeloop.records.record import TIMING_COLUMNS, missed
 
 SPIKELOOP = (sys.executable, "-m", "spikeloop")
 ROUNDS = 3
@@ -41,11 +41,11 @@ def command(*arguments):
     return perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
 
 
-def lend_timing(paced, simulated):
+def add_timing(simulated):
+    random = np.random.default_rng(0)
     for node, manifest in read_manifests(simulated).items():
-        timing = np.load(paced / node / TIMING)
-        drawn = np.random.default_rng(0).integers(len(timing), size=manifest.header.planned_windows)
-        np.save(simulated / node / TIMING, timing[drawn])
+        shape = manifest.header.planned_windows, len(TIMING_COLUMNS)
+        np.save(simulated / node / TIMING, random.lognormal(4.2, 1, shape).astype(np.float32))
         manifest.header = replace(manifest.header, pacing="paced")
         (simulated / node / MANIFEST).write_text(manifest.to_json())
 
@@ -70,7 +70,7 @@ def main():
         runs = {"30 s": Path(folder, "short"), "1 hour": Path(folder, "long")}
         command("run", "--out", runs["30 s"], "--set", "timing.max_lag_ms=60000")
         command("sim", "--out", runs["1 hour"], "--duration", 3600)
-        lend_timing(*runs.values())
+        add_timing(runs["1 hour"])
         rounds = [[command("report", run) for run in runs.values()] for _ in range(ROUNDS)]
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

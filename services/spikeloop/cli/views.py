@@ -45,10 +45,12 @@ def watch(
     """Serve a live page of the services that are running."""
     find = partial(find_bus, source, settings, duration)
     bus = find()
+    from spikeloop.runtime.logs import configure_logs
     from spikeloop.views.feed import Feed
     from spikeloop.views.server import Server
     from spikeloop.views.watching import Watcher
 
+    configure_logs("quiet")
     os.nice(10)  # Where it shares a CPU with a service, the service comes first.
     feed = Feed()
     server = Server(host, port, feed)

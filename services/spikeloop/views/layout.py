@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import cycle
+from typing import Any
 
 from spikeloop.recipe import PLANT
 from spikeloop.records import Manifest
@@ -58,6 +59,7 @@ class Layout:
         self.colors = dict(zip(names, cycle(PALETTE))) | {PLANT: INK}
         self.wiring = read_wiring(header)
         plant = self.manifests.get(PLANT)
+        self.scene: dict[str, Any] | None
         self.scene, self.frame_columns = read_scene(plant) if plant else (None, [])
         self.joint = self.scene["joint"] if self.scene else None
         self.panels = [panel for panel in self._panels() if panel.lines]

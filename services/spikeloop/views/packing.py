@@ -21,7 +21,7 @@ def pack(document: object) -> str:
 
     def plain(value: Any) -> dict[str, Any]:
         if not isinstance(value, np.ndarray):
-            return vars(value)
+            return dict(vars(value))
         integers, scales = _rounded(value) if value.dtype.kind == "f" else (value, {})
         planes, offset = _byte_planes(integers), len(binary)
         binary.extend(planes.tobytes())
@@ -43,7 +43,7 @@ def _rounded(rows: NDArray[Any]) -> tuple[NDArray[np.int64], dict[str, list[floa
 
 def _byte_planes(integers: NDArray[Any]) -> NDArray[np.uint8]:
     """Differences with the sign in the lowest bit, byte by byte: mostly zeros, which compress."""
-    differences = np.diff(integers.ravel().astype(np.int64, copy=False), prepend=0)
+    differences: NDArray[np.int64] = np.diff(integers.ravel(), prepend=0)
     folded = ((differences << 1) ^ (differences >> 63)).astype("<u8")
     width = (int(folded.max(initial=0)).bit_length() + 7) // 8
-    return folded.view(np.uint8).reshape(-1, 8)[:, :width].T
+    return np.reshape(folded.view(np.uint8), (-1, 8))[:, :width].T

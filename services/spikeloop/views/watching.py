@@ -11,6 +11,7 @@ from spikeloop.runtime.bus import Bus
 from spikeloop.runtime.observer import Observer, Windows
 from spikeloop.views.feed import Feed
 from spikeloop.views.live import LiveRun
+from spikeloop.views.sampling import Stretch
 
 _TURN_S, _STATUS_S, _IDLE_S = 0.04, 0.5, 0.5
 
@@ -42,7 +43,8 @@ class Watcher:
                         return found
 
     def _take_turn(self, observer: Observer) -> None:
-        stretches, end_s = [], time.monotonic() + _TURN_S
+        stretches: list[Stretch] = []
+        end_s = time.monotonic() + _TURN_S
         while time.monotonic() < end_s and (event := observer.receive()) is not None:
             # In a backlog, one node's next run can come before another's end of the last.
             if isinstance(event, Manifest) and not (event.outcome or self._shown(event)):

@@ -26,7 +26,7 @@ export function transport(timeline) {
   const button = (text, name, onclick) => el("button", { "aria-label": name, onclick }, text);
 
   function typed({ target }) {
-    const [from, to] = edges.map((edge) => edge.valueAsNumber);
+    const [from, to] = timeline.range.with(edges.indexOf(target), target.valueAsNumber);
     if (from < to) timeline.zoom(from, to);
     else if (from >= to) {
       const start = target === edges[0] ? from : to - timeline.span;
