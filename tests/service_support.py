@@ -16,7 +16,7 @@ from support import (
     wait_until,
 )
 
-GENTLE = PATIENT | {"timing.wait": "sleep"}
+GENTLE = PATIENT | {"timing.wait": "sleep", "timing.max_lag_ms": 300_000}
 """Spinning would only slow the other processes of a test."""
 
 

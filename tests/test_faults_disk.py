@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from service_support import options, undisturbed
 from spikeloop.errors import InputError
 from spikeloop.records.checkpoints import CheckpointFile
 from spikeloop.records.writing import PartWriter
+from spikeloop.runtime.rejoin import recent_frames
 from support import SPIKELOOP, cli, needs
 
 # Another user, who may read an interpreter in root's home but write nothing of ours.
@@ -76,6 +78,19 @@ def test_a_torn_checkpoint_spares_the_older_one():
         torn.write(b"torn" * 4)
     window, memory = CheckpointFile(path, 2).latest()
     assert (window, memory.tolist()) == (200, [200, 0.5])
+
+
+def test_a_late_rejoin_reads_only_the_end_of_its_part():
+    spikes = np.zeros((1_000_000, 3), np.int64)
+    spikes[:, 0] = np.arange(len(spikes)) * 10
+    np.save("spikes.npy", spikes)
+    tracemalloc.start()
+    try:
+        frames = recent_frames(Path(), 9_999_991)
+        assert tracemalloc.get_traced_memory()[1] < spikes.nbytes / 20
+    finally:
+        tracemalloc.stop()
+    assert len(frames) == 4096 and frames[-11:] == [[0, 0], *[[]] * 9, [0, 0]]
 
 
 def test_a_part_that_is_behind_its_checkpoint_is_not_padded():

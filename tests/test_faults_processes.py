@@ -155,10 +155,13 @@ def test_a_run_whose_services_were_all_killed_stays_as_it_is(start):
 
 
 def test_a_mismatch_names_the_key_on_every_node(start):
+    late = start("serve", "extensor", *options())
+    wait_until(lambda: "waiting to start" in late.output)
+    late.send_signal(signal.SIGSTOP)
     odd = start("serve", "plant", *options(body__damping=0.03))
     early = start("serve", "flexor", *options())
     wait_until(lambda: "body.damping" in early.output)
-    late = start("serve", "extensor", *options())
+    late.send_signal(signal.SIGCONT)
     for service in (odd, early, late):
         assert "error: mismatch: body.damping is 0.0" in service.ends_with(2)
     assert not Path("run").exists()
