@@ -1,6 +1,8 @@
 """Real services for tests that disturb them."""
 
+import os
 import socket
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +14,22 @@ from support import (
     PATIENT,
     as_options,
     assert_matches_reference,
+    needs,
     recorded_windows,
     wait_until,
 )
 
-GENTLE = PATIENT | {"timing.wait": "sleep", "timing.max_lag_ms": 300_000}
+GENTLE = PATIENT | {
+    "timing.wait": "sleep",
+    "timing.max_lag_ms": 300_000,
+    "timing.join_timeout_s": 300,
+}
 """Spinning would only slow the other processes of a test."""
+
+
+def needs_namespaces(*kinds):
+    works = os.getuid() == 0 and not subprocess.run(["unshare", *kinds, "true"]).returncode
+    needs(works, f"root, with unshare {' '.join(kinds)}")
 
 
 def options(duration="inf", out="run", **settings):

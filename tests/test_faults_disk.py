@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import spikeloop
-from service_support import options, undisturbed
+from service_support import needs_namespaces, options, undisturbed
 from spikeloop.errors import InputError
 from spikeloop.records.checkpoints import CheckpointFile
 from spikeloop.records.writing import PartWriter
 from spikeloop.runtime.rejoin import recent_frames
-from support import SPIKELOOP, cli, needs
+from support import SPIKELOOP, cli
 
 # Another user, who may read an interpreter in root's home but write nothing of ours.
 AS_NOBODY = [
@@ -23,14 +23,9 @@ AS_NOBODY = [
 ]
 
 
-def needs_root():
-    works = os.getuid() == 0 and not subprocess.run(["unshare", "--mount", "true"]).returncode
-    needs(works, "root, with mount namespaces")
-
-
 @pytest.mark.parametrize("command", ["run --unpaced", pytest.param("sim", marks=pytest.mark.slow)])
 def test_a_full_disk_gives_a_named_stop_and_a_readable_record(command, start):
-    needs_root()
+    needs_namespaces("--mount")
     Path("disk").mkdir()
     script = (
         'mount -t tmpfs -o size=700k tmpfs disk; "$@"; status=$?; cp -r disk/run .; exit $status'
@@ -57,7 +52,7 @@ def test_an_unwritable_folder_fails_before_the_start(command):
 
 @pytest.mark.slow
 def test_a_user_with_no_home_runs_a_read_only_install(start):
-    needs_root()
+    needs_namespaces("--mount")
     scratch = Path(os.environ["TMPDIR"])
     os.chown(scratch, 65534, 65534)
     environment = {"PATH": os.environ["PATH"], "HOME": "/nonexistent", "TMPDIR": str(scratch)}

@@ -1,9 +1,7 @@
 """Services on several hosts: addresses, keys, packet loss and clocks."""
 
-import os
 import re
 import shutil
-import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +10,16 @@ import psutil
 import pytest
 import zmq
 
-from service_support import advance, free_ports, interrupt, options, serve_all, tcp_bus, undisturbed
+from service_support import (
+    advance,
+    free_ports,
+    interrupt,
+    needs_namespaces,
+    options,
+    serve_all,
+    tcp_bus,
+    undisturbed,
+)
 from spikeloop.errors import InputError
 from spikeloop.recipe import load_recipe
 from spikeloop.runtime.bus import bus_of
@@ -35,11 +42,6 @@ while not (keyed.monitor.problems() and pathlib.Path("ended").exists()):
     print(*keyed.monitor.problems(), flush=True)
 context.destroy(0)
 """
-
-
-def needs_namespaces(*kinds):
-    works = os.getuid() == 0 and not subprocess.run(["unshare", *kinds, "true"]).returncode
-    needs(works, f"root, with unshare {' '.join(kinds)}")
 
 
 @pytest.fixture
