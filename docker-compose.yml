@@ -55,6 +55,7 @@ services:
         RUNTIME: ${SPIKELOOP_ROS2_BASE:-ros:humble}
         PACKAGES: numpy==1.26.4 # Humble's messages are built against NumPy 1.
     network_mode: host
+    ipc: host # With ROS_LOCALHOST_ONLY, Fast DDS insists on shared memory.
     entrypoint: [entrypoint.sh, /ros_entrypoint.sh]
     command: spikeloop ros2 "${SPIKELOOP_RECIPE:-joint}" ${SPIKELOOP_ROS2_OPTIONS:-}
     environment:
