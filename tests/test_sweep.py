@@ -1,7 +1,6 @@
 """A sweep's rows."""
 
 import tracemalloc
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -45,8 +44,10 @@ def batch_sizes(*axes, workers=1, **settings):
         return lambda: [None] * len(points)
 
     family = Family(load_recipe("joint", settings), grid.keys)
-    rows = Schedule(family, grid[0], Workers(start, lambda: workers)).rows(grid)
-    assert [point for point, _ in rows] == list(map(grid.__getitem__, range(len(grid))))
+    rows = Schedule(family, grid[0], Workers(start, lambda: workers)).stretches(grid)
+    assert [point for stretch in rows for point, _ in stretch] == list(
+        map(grid.__getitem__, range(len(grid)))
+    )
     return sizes
 
 
@@ -154,10 +155,10 @@ def test_a_grid_at_the_limit_starts_in_little_memory():
             Family(load_recipe("joint", {"duration_s": 0.01}), grid.keys), grid[0], workers
         )
         tracemalloc.start()
-        rows = list(islice(schedule.rows(grid), 10))
+        rows = next(schedule.stretches(grid))
         _, peak_bytes = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-    assert len(rows) == 10
+    assert len(rows) == 64
     untouched_reserves = 3 * 8 * 2**24  # One for each node's state, whatever the grid.
     assert peak_bytes - untouched_reserves < 20e6
 

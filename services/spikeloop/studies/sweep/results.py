@@ -3,7 +3,7 @@
 import csv
 import fcntl
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -40,14 +40,14 @@ class Results:
         if last_run and _hash_at(family, last_run[0]) != last_run[1]:
             raise self._foreign("its recipe, settings or duration differ")
 
-    def append(self, point: Point, row: Row) -> None:
+    def extend(self, rows: Sequence[tuple[Point, Row]]) -> None:
         if self._file.tell() != self._whole_bytes:
             self._file.truncate(self._whole_bytes)  # A torn last line.
-        text = (b"" if self._whole_bytes else self._header) + _line([*point, *row])
-        self._file.write(text)
+        lines = b"".join(_line([*point, *row]) for point, row in rows)
+        self._file.write(lines if self._whole_bytes else self._header + lines)
         self._file.flush()
         self._whole_bytes = self._file.seek(0, io.SEEK_END)
-        self.count += 1
+        self.count += len(rows)
 
     def rows(self) -> Iterator[Row]:
         return (row for _, row in self._read())

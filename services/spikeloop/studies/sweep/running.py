@@ -42,8 +42,8 @@ def swept(
             with pool as started:
                 schedule = Schedule(family, next(points.samples())[1], started)
                 progress(results.count)
-                for point, row in schedule.rows(points, results.count):
-                    results.append(point, row)
+                for stretch in schedule.stretches(points, results.count):
+                    results.extend(stretch)
                     progress(results.count)
         yield results
 

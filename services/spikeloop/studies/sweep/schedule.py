@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count, takewhile
 
 from spikeloop.errors import InputError
 from spikeloop.studies.sweep.batch import most_points, run_batch, try_building
@@ -17,6 +18,7 @@ _QUEUED_PER_WORKER = 8
 _VECTOR_LANES = 8
 
 Batch = dict[int, Point]
+Stretch = list[tuple[Point, Row]]
 
 
 class Schedule:
@@ -28,13 +30,14 @@ class Schedule:
         for wait in [workers.start(try_building, family, example) for _ in range(workers.size())]:
             wait()
 
-    def rows(self, points: Points | Sequence[Point], first: int = 0) -> Iterator[tuple[Point, Row]]:
+    def stretches(self, points: Points | Sequence[Point], first: int = 0) -> Iterator[Stretch]:
+        """The rows from `first` on, as many at a time as are ready."""
         finished: dict[int, tuple[Point, Row]] = {}
         for batch, rows in self._run(self._batches(points, first)):
             finished.update(zip(batch, zip(batch.values(), rows, strict=True), strict=True))
-            while first in finished:
-                yield finished.pop(first)
-                first += 1
+            ready = [finished.pop(at) for at in takewhile(finished.__contains__, count(first))]
+            first += len(ready)
+            yield ready
 
     def _run(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, list[Row]]]:
         queue: deque[tuple[Batch, Callable[[], list[Row]]]] = deque()

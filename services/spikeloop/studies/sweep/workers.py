@@ -1,5 +1,6 @@
 """Where batches run: in this process, on this machine's cores, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -13,7 +14,6 @@ from typing import Any, NamedTuple
 
 from spikeloop.errors import InputError, WorkerError
 from spikeloop.runtime.pinning import allowed_cpus
-from spikeloop.runtime.signals import STOP_SIGNALS
 
 MAX_WORKERS = 1024
 _CLUSTER_TIMEOUT_S = 10
@@ -60,8 +60,9 @@ def _hold(read_end: int, write_end: int) -> None:
         os.read(read_end, 1)
         os._exit(0)
 
-    for number in STOP_SIGNALS:
+    for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)  # A terminal's signals are the parent's to handle.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A broken pool ends its workers with this.
     os.close(write_end)
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
@@ -70,6 +71,7 @@ def _hold(read_end: int, write_end: int) -> None:
 def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'spikeloop[cluster]'") from None
     if not address.strip():  # Dask would start a cluster of its own.
@@ -90,4 +92,6 @@ def _cluster(address: str) -> Iterator[Workers]:
         except Exception as error:
             if client.status == "running":
                 raise
+            with silence_logging_cmgr(logging.CRITICAL):  # It would log its attempt to reconnect.
+                client.close()
             raise WorkerError(f"lost the Dask scheduler at {address}") from error

@@ -48,7 +48,7 @@ def search(
     since_hit = 0
     for places in _generations(space.start, population, recipe.seed, costs):
         points = [space.point_at(place) for place in places[: budget - len(costs)]]
-        trials = [Trial(*pair) for pair in schedule.rows(points)]
+        trials = [Trial(*pair) for stretch in schedule.stretches(points) for pair in stretch]
         costs += [target.cost(trial.row) for trial in trials]
         best = [min([*best, *trials], key=rank)]
         row = best[0].row
