@@ -13,10 +13,9 @@ needs(CHROMIUM and find_spec("playwright"), "Chromium and Playwright")
 
 from playwright.sync_api import expect, sync_playwright  # noqa: E402
 
-PATIENCE_MS = 90_000
 MARKUP = "</script><b>$x^$</b><img src=x onerror=\"document.title='run'\">"
 
-expect.set_options(timeout=PATIENCE_MS)
+expect.set_options(timeout=90_000)
 
 
 @contextmanager
@@ -25,15 +24,8 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
-@contextmanager
-def checked_page(browser):
-    """A page in which any script error fails the test."""
-    errors = []
-    with browser.new_page(viewport={"width": 1280, "height": 900}) as page:
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", lambda error: errors.append(error.stack[:500]))
-        yield page
-    assert not errors
+def show(page, record):
+    open_file(page, record.report("report.html"))
 
 
 def open_file(page, path):
@@ -87,6 +79,11 @@ def pixels(figure):
         }"""
     )
     return np.frombuffer(text.encode("latin-1"), np.uint8).reshape(-1, width, 4).astype(int)
+
+
+def ink(figure):
+    """The (y, x) of each painted pixel."""
+    return np.argwhere(pixels(figure)[..., 3] > 0)
 
 
 def colored(image, color, tolerance=12):

@@ -57,3 +57,23 @@ def start(isolated, tmp_path_factory):
                 with suppress(psutil.NoSuchProcess):
                     member.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Per module, because Playwright holds the event loop that asynchronous tests need."""
+    from browser import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """A page in which any script error fails the test."""
+    errors = []
+    with browser.new_page(viewport={"width": 1280, "height": 900}) as page:
+        page.set_default_timeout(90_000)
+        page.on("pageerror", lambda error: errors.append(error.stack[:500]))
+        yield page
+    assert not errors

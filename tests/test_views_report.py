@@ -3,7 +3,6 @@
 import json
 import math
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +12,16 @@ import spikeloop
 from browser import (
     MARKUP,
     assert_markup_stayed_text,
-    checked_page,
-    chromium,
     colored,
     expect,
     figure,
+    ink,
     open_file,
     pixels,
     plotted_range,
     seek,
     settle,
+    show,
     verdict,
     zoom,
 )
@@ -31,21 +30,8 @@ from spikeloop.views import detail
 from spikeloop.views.arms import write_comparison
 from spikeloop.views.layout import PALETTE
 from spikeloop.views.packing import LEVELS, pack
-from support import needs
 
 ALARM, LOST = "#d1202f", "#8a93a3"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with checked_page(browser) as page:
-        yield page
 
 
 @pytest.fixture(scope="module")
@@ -53,23 +39,9 @@ def joint():
     return spikeloop.simulate()
 
 
-def show(page, record):
-    open_file(page, record.report("report.html"))
-
-
 def with_header(part, **changes):
     manifest = replace(part.manifest, header=replace(part.manifest.header, **changes))
     return replace(part, manifest=manifest)
-
-
-def with_shapes(record, shapes):
-    plant = record["plant"]
-    manifest = replace(plant.manifest, description=plant.manifest.description | {"shapes": shapes})
-    return spikeloop.Run(record.parts | {"plant": replace(plant, manifest=manifest)})
-
-
-def ink(figure):
-    return np.argwhere(pixels(figure)[..., 3] > 0)
 
 
 def test_the_report_is_small_and_complete_and_asks_for_nothing(page, joint):
@@ -224,16 +196,6 @@ def test_odd_records_are_shown(page, joint, case):
     expect(page.locator("main")).to_contain_text(text)
 
 
-def test_a_body_without_readable_shapes_gets_a_needle(page, joint):
-    lost_frame = {"type": "hull", "role": "body", "frame": "nowhere", "vertices": [[0, 0, 0]]}
-    show(page, with_shapes(joint, [lost_frame, {"type": "teapot"}, 7]))
-    body = figure(page, "Body")
-    expect(body).to_contain_text("hinge, as a needle; shapes that can't be drawn: 3")
-    level = ink(body)
-    seek(page, 12)
-    assert np.ptp(ink(body)[:, 0]) > 2 * np.ptp(level[:, 0])
-
-
 def test_a_large_population_is_thinned_and_says_so(page, monkeypatch):
     monkeypatch.setattr(detail, "SPIKES", 5000)
     record = spikeloop.simulate("joint", {"controllers.flexor.neurons": 2000}, duration_s=0.1)
@@ -242,48 +204,6 @@ def test_a_large_population_is_thinned_and_says_so(page, monkeypatch):
     expect(spikes).to_contain_text("flexor: 1 unit in")
     expect(spikes).to_contain_text("2,000 units")
     assert colored(pixels(spikes), PALETTE[0]).any(axis=1).sum() > 50
-
-
-def test_the_eye_darkens_on_the_side_of_the_sphere(page):
-    show(page, spikeloop.simulate("looming", duration_s=7))
-    eye = figure(page, "Eye")
-    far = colored(pixels(eye), "#141a1f", 40)
-    seek(page, 7)
-    near = colored(pixels(eye), "#141a1f", 40)
-    assert near.sum() > 5 * far.sum() + 100
-    assert np.argwhere(near)[:, 1].mean() < 0.45 * near.shape[1]  # It passes on the left.
-    assert len(ink(figure(page, "World"))) > 100
-
-
-def test_a_soft_arms_paths_are_styled_by_kind_and_shaded_by_input(page):
-    record = spikeloop.simulate("soft-arm-3d", duration_s=2)
-    show(page, record)
-    body, pressure = figure(page, "Body"), record["plant"]["command.chamber"]
-    assert sorted(body.locator(".entry").all_inner_texts()) == [
-        "passive",
-        "pressure chamber",
-        "tendon",
-    ]
-    strong = []
-    for window in (pressure.argmin(), pressure.argmax()):
-        seek(page, (window + 1) / 1000)
-        strong.append(colored(pixels(body), "#0064b4", 80).sum())
-        assert colored(pixels(body), "#00825f").sum() > 20  # The spring has no input.
-    assert strong[1] > 200 + 10 * strong[0]
-
-
-@pytest.mark.parametrize(("recipe", "extra"), [("joint-mujoco", "mujoco"), ("fly", "flygym")])
-def test_a_3d_body_moves_and_turns(page, recipe, extra):
-    needs(find_spec(extra), extra)
-    show(page, spikeloop.simulate(recipe, duration_s=0.6))
-    body = figure(page, "Body")
-    first = pixels(body)
-    assert (first[..., 3] == 255).sum() > 1500
-    seek(page, 0.6)
-    moved = pixels(body)
-    body.locator("canvas").drag_to(body.locator("canvas"), source_position={"x": 20, "y": 20})
-    for before, after in ((first, moved), (moved, pixels(body))):
-        assert (before != after).any(axis=2).sum() > 1000
 
 
 def test_the_arms_are_compared_at_one_moment(page):

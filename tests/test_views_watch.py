@@ -17,8 +17,6 @@ import spikeloop
 from browser import (
     MARKUP,
     assert_markup_stayed_text,
-    checked_page,
-    chromium,
     expect,
     figure,
     pixels,
@@ -40,18 +38,6 @@ from support import (
 )
 
 HELD = PATIENT | {"timing.observers": ["watch"], "timing.wait": "sleep"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with checked_page(browser) as page:
-        yield page
 
 
 @pytest.fixture

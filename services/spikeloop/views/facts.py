@@ -73,7 +73,7 @@ def timing_caption(figures: Mapping[str, Any], windows: int, header: Header) -> 
         phrases.append(f"CPU {','.join(map(str, figures['cpus']))}")
     spread = [f"{name} {us:,.0f}" for name, us in figures["finish_us"].items() if us is not None]
     if spread:
-        phrases.append(f"finish {', '.join(spread)} µs")
+        phrases.append(f"{', '.join(spread)} µs")
     if header.pacing == "paced":
         phrases.append(f"{figures['missed']:,} missed ({figures['missed'] / max(1, windows):.2%})")
     for name, label in (("timing_lost", "timing lost"), ("rejoins", "rejoins")):

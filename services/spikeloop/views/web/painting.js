@@ -15,8 +15,8 @@ const SOLIDS = new Map([
 ]);
 /** Paths run inside a body, so they are painted over it. `dash` is in widths. */
 const PATHS = new Map([
-  ["tendon", { color: [200, 60, 0], width: 1 }],
-  ["push_rod", { color: [110, 70, 170], width: 1.4 }],
+  ["tendon", { color: [200, 60, 0], width: 1.3 }],
+  ["push_rod", { color: [110, 70, 170], width: 1.6 }],
   ["muscle", { color: [190, 30, 90], width: 1.9 }],
   ["pressure_chamber", { color: [0, 100, 180], width: 2.6 }],
   ["passive", { color: [0, 130, 95], width: 0.9, dash: [1.2, 2] }],
@@ -90,7 +90,7 @@ function paintPath(context, view, { role, points, radius, strength = 1 }) {
   trace(context, points.map(view.project));
   context.setLineDash(dash.map((length) => length * pixels));
   stroke(context, mix(color, WHITE, 0.5), pixels + 1);
-  stroke(context, mix(color, WHITE, 0.9 * (1 - clamp(strength, 0, 1))), pixels);
+  stroke(context, mix(color, WHITE, 0.95 * (1 - clamp(strength, 0, 1)) ** 1.5), pixels);
   context.setLineDash([]);
 }
 

@@ -15,7 +15,7 @@ export function rasterPanel(timeline, outline, store, title, options) {
     height += band.height = raster.units > 1 ? POPULATION_HEIGHT : ROW_HEIGHT;
     return band;
   });
-  const { box, plot } = strip(timeline, height + 8, {
+  const { box, plot } = strip(timeline, height + 10, {
     y: { splits: () => [] },
     gaps: gapsOf(store, outline.nodes),
     drawOver(plot) {

@@ -18,7 +18,8 @@ export function showRun(main, outline, store, timeline) {
   const phase = joint !== null && phasePortrait(timeline, joint, [{ store, color: INK }], 250);
   const panels = outline.panels.map((panel) => {
     const lines = panel.lines.map((line) => ({ ...line, store }));
-    return linePanel(timeline, { ...panel, lines }, lines[0].key === "angle" ? 120 : 72);
+    const leading = lines[0].key === "angle";
+    return linePanel(timeline, { ...panel, lines }, leading ? 110 : 72, { labelled: leading });
   });
   const spikes = rasterPanel(timeline, outline, store, "Spikes", { labelled: true });
   const timing = timingSection(timeline, outline, store);

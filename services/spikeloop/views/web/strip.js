@@ -10,7 +10,7 @@ const UNSEEN = "#8a93a333";
 export function strip(timeline, height, { y, yRange, series, data, gaps, labelled, drawOver }) {
   let dragged = false;
   const { box, plot } = chart(height + (labelled ? AXIS_HEIGHT : 0), {
-    padding: [4, 14, labelled ? 0 : 4, 0],
+    padding: [6, 14, labelled ? 0 : 4, 0],
     series: [{}, ...(series ?? [{}])],
     scales: {
       x: { time: false, range: () => timeline.range },

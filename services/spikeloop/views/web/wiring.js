@@ -44,7 +44,9 @@ export function wiringDiagram({ wiring, channels, colors }) {
     const size = `${neurons.toLocaleString("en")} neuron${neurons === 1 ? "" : "s"}`;
     return { color: colorOf(name), detail: silenced.length ? `${size}, ${state}` : size };
   });
-  const motors = column("actuators", actuators, ({ unit }) => ({ detail: unit.replace("*", "·") }));
+  const motors = column("actuators", actuators, ({ unit }) => ({
+    detail: unit.replaceAll("*", "·"),
+  }));
   const [body] = column("body", [[wiring.body.model]], () => ({})).values();
 
   const links = [];
