@@ -19,10 +19,11 @@ from spikeloop.records.record import COMPUTE, LAG, missed
 
 from . import peers
 
-UNPACED_S, RCLPY_WINDOWS, UNPACED_ROUNDS = 20, 3000, 5
+UNPACED_S, RCLPY_WINDOWS = 20, 3000
 
 
 def completed(duration_s, settings=None, paced=True):
+    settings = {"timing.max_lag_ms": 60_000, **(settings or {})}  # A stall is a figure, not a stop.
     record = spikeloop.run(settings=settings, duration_s=duration_s, paced=paced)
     if record.outcome.reason != "completed":
         sys.exit(f"a run stopped early: {record.outcome}")
@@ -38,9 +39,11 @@ def missed_percent(record):
 def mirrored(duration_s):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "heard.json")
+        bus = {f"bus.{node}": f"ipc://{folder}/{node}" for node in spikeloop.load_recipe().nodes}
         command = [*peers.ros_python(), "-m", "benchmarks.ros2_listener", output]
+        command += [f"--set={key}={address}" for key, address in bus.items()]
         with subprocess.Popen(command, cwd=peers.CHECKOUT):
-            record = completed(duration_s, {"timing.observers": ["ros2"]})
+            record = completed(duration_s, bus | {"timing.observers": ["ros2"]})
         heard = json.loads(output.read_text())
     lost, latencies_us = 0, []
     for node, part in record.parts.items():
@@ -58,6 +61,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1, help="of paced runs, with and without")
     parser.add_argument("--duration", type=float, default=30, help="of a paced run, in seconds")
+    parser.add_argument("--unpaced-rounds", type=int, default=5)
     options = parser.parse_args()
     spikeloop.simulate(duration_s=0.01)  # Fills the kernel cache.
 
@@ -72,7 +76,7 @@ def main():
     print(f"windows missed  {missed_with:.2f}% with the mirror, {missed_without:.2f}% without")
 
     rates = []
-    for _ in range(UNPACED_ROUNDS):
+    for _ in range(options.unpaced_rounds):
         record = completed(UNPACED_S, paced=False)
         theirs = peers.rclpy(RCLPY_WINDOWS)["windows_per_s"]
         rates.append((record.windows / record.summary["wall_s"], theirs))

@@ -18,8 +18,8 @@ from spikeloop_ros2.graph import DEPTH, take
 NODES = ("flexor", "extensor", "plant")
 
 
-def main(output):
-    command = [sys.executable, "-m", "spikeloop", "ros2", "--listener=listener"]
+def main(output, *options):
+    command = [sys.executable, "-m", "spikeloop", "ros2", "--listener=listener", *options]
     with subprocess.Popen([*command, "--ros-args", "--log-level", "warn"]) as mirror:
         try:
             heard = listen(mirror)
@@ -48,4 +48,4 @@ def listen(mirror):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

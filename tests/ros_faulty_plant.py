@@ -1,5 +1,6 @@
 """The example plant with one fault, which the first argument names."""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -29,6 +30,8 @@ class FaultyPlant(Plant):
             if FAULT == "exit":
                 self.destroy_node()
                 sys.exit()
+            if FAULT.startswith("SIG"):
+                signal.raise_signal(signal.Signals[FAULT])
             if FAULT in STRAY_FRAMES:
                 self.frames.publish(Int64MultiArray(data=STRAY_FRAMES[FAULT]))
         return super().step(heard)

@@ -3,6 +3,9 @@
 import json
 import os
 import signal
+import subprocess
+from collections import defaultdict
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -23,7 +26,7 @@ CONTROLLER_TICK = TICK | {"voltage", "spikes", "substep_voltage", "substep_spike
 PLANT_TICK = TICK | {"angle", "velocity", "activation", "torque", "gravity_torque", "limit_hits"}
 
 # Fast DDS finds its peers in /dev/shm too, so that is private as well.
-_ISOLATE = "ip link set lo up multicast on && mount -t tmpfs tmpfs /dev/shm && echo up && sleep 1d"
+_ISOLATE = "ip link set lo up multicast on && mount -t tmpfs tmpfs /dev/shm && echo up && exec cat"
 
 
 class Ros:
@@ -32,7 +35,8 @@ class Ros:
     def __init__(self, start):
         self._start = start
         as_root = os.getuid() == 0
-        holder = start("-nm" if as_root else "-rnm", "sh", "-c", _ISOLATE, program=["unshare"])
+        unshare = ["unshare", "-nm", *([] if as_root else ["--map-current-user", "--keep-caps"])]
+        holder = start("sh", "-c", _ISOLATE, program=unshare, stdin=subprocess.PIPE)
         wait_until(lambda: holder.output or holder.poll() is not None)
         needs(holder.output == "up\n", f"network namespaces ({holder.output.strip()})")
         user = [] if as_root else ["--user", "--preserve-credentials"]
@@ -68,6 +72,23 @@ def heard_by(listener):
     """What a listener has received, by topic, once every node has said `finished`."""
     listener.ends_with(0)
     return json.loads(Path("heard.json").read_text())
+
+
+def read_bag(path):
+    """With Foxglove's reader, which shares nothing with the writer."""
+    needs(find_spec("rosbags") and find_spec("mcap_ros2"), "rosbags and mcap-ros2-support")
+    from mcap.reader import make_reader
+    from mcap_ros2.decoder import DecoderFactory
+
+    heard, stamps_ns = defaultdict(list), []
+    with Path(path).open("rb") as file:
+        reader = make_reader(file, validate_crcs=True, decoder_factories=[DecoderFactory()])
+        assert reader.get_header().profile == "ros2"
+        for _, channel, message, decoded in reader.iter_decoded_messages(log_time_order=False):
+            heard[channel.topic[1:]].append(getattr(decoded, "data", decoded))
+            stamps_ns.append(message.log_time)
+    assert stamps_ns == sorted(stamps_ns)
+    return heard
 
 
 def interrupt(process, number=signal.SIGINT):

@@ -1,7 +1,6 @@
 """What needs no ROS: bags, the rules of a frame, refusals, and the joint's description."""
 
 import math
-from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,29 +8,12 @@ import numpy as np
 import pytest
 
 import spikeloop
-from ros_support import assert_ticks_match, assert_topics_match_reference, records_in
+from ros_support import assert_ticks_match, assert_topics_match_reference, read_bag, records_in
 from spikeloop.errors import InputError
 from spikeloop_ros2 import diary
 from spikeloop_ros2.fitness import check_external
 from spikeloop_ros2.topics import read_frame
 from support import NODES, PATIENT, cli, needs
-
-
-def read_bag(path):
-    """With Foxglove's reader, which shares nothing with the writer."""
-    needs(find_spec("rosbags") and find_spec("mcap_ros2"), "rosbags and mcap-ros2-support")
-    from mcap.reader import make_reader
-    from mcap_ros2.decoder import DecoderFactory
-
-    heard, stamps_ns = defaultdict(list), []
-    with Path(path).open("rb") as file:
-        reader = make_reader(file, validate_crcs=True, decoder_factories=[DecoderFactory()])
-        assert reader.get_header().profile == "ros2"
-        for _, channel, message, decoded in reader.iter_decoded_messages(log_time_order=False):
-            heard[channel.topic[1:]].append(getattr(decoded, "data", decoded))
-            stamps_ns.append(message.log_time)
-    assert stamps_ns == sorted(stamps_ns)
-    return heard
 
 
 @pytest.fixture
@@ -78,6 +60,13 @@ def test_a_bag_keeps_populations_and_eyes(rosbags):
     assert any(heard[f"sensory/{eye}"] for eye in record.header.recipe["eyes"])
     tick = records_in(heard["diagnostics/flexor"])[0]
     assert (len(tick["voltage"]), tick["spikes"]) == (3, [1, 1, 1])
+
+
+def test_a_json_record_makes_a_bag_too(rosbags):
+    spikeloop.simulate(duration_s=0.1, out="run")
+    cli("export", "run", "--format=json", "-o", "run.json")
+    cli("export", "run.json", "--format=rosbag", "-o", "run.mcap")
+    assert_topics_match_reference(read_bag("run.mcap"), 100)
 
 
 def test_a_bag_never_replaces_a_folder(rosbags):

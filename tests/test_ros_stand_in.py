@@ -1,12 +1,11 @@
 """Unmodified ROS nodes take the place of ours."""
 
-import signal
 from pathlib import Path
 
 import pytest
 
 import spikeloop
-from ros_support import EXAMPLES, GENTLE, interrupt
+from ros_support import EXAMPLES, GENTLE, assert_topics_match_reference, interrupt, read_bag
 from support import CHECKOUT, NODES, assert_matches_reference, cli, recorded_windows, wait_until
 
 slow = pytest.mark.slow
@@ -43,8 +42,9 @@ def test_the_loop_gives_the_reference_spikes(ros, nodes, duration_s):
     assert [node for node in NODES if record.summary["nodes"][node]["external"]] == nodes
     for node in theirs:
         wait_until(lambda node=node: "completed" in node.output)
-    if duration_s > 1:
-        cli("replay", "run")
+    cli("replay", "run")
+    ros.python("-m", "spikeloop", "export", "run", "--format=rosbag", "-o", "run.mcap").ends_with(0)
+    assert_topics_match_reference(read_bag("run.mcap"), record.windows)
 
 
 @slow
@@ -66,12 +66,13 @@ def test_a_late_node_with_another_name_may_repeat_a_frame(ros):
     assert_matches_reference(spikeloop.load("run"), windows=1000)
 
 
+@slow
 @pytest.mark.parametrize(
     ("fault", "reason", "detail"),
     [
         ("bad_step", "bad_frame", "a spike has the step 1"),
-        pytest.param("gap", "bad_frame", "it is of window 101", marks=slow),
-        pytest.param("exit", "external_lost", "left the ROS graph", marks=slow),
+        ("gap", "bad_frame", "it is of window 101"),
+        ("exit", "external_lost", "left the ROS graph"),
     ],
 )
 def test_a_fault_stops_the_run_by_name(ros, fault, reason, detail):
@@ -83,16 +84,13 @@ def test_a_fault_stops_the_run_by_name(ros, fault, reason, detail):
 
 
 @slow
-@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
-def test_a_silent_node_is_blamed(ros, number):
-    plant = ros.example("plant", 600)
-    adapter = stand_in(ros, ["plant"], 600, "--set=timing.max_lag_ms=5000")
-    wait_until(lambda: recorded_windows("run"))
-    plant.send_signal(number)
-    adapter.ends_with(3)
+@pytest.mark.parametrize("fault", ["SIGSTOP", "SIGKILL"])
+def test_a_silent_node_is_blamed(ros, fault):
+    faulty_plant(ros, fault)
+    stand_in(ros, ["plant"], 1, "--set=timing.max_lag_ms=8000").ends_with(3)
     record = spikeloop.load("run")
     assert (record.outcome.reason, record.outcome.culprit) == ("excessive_lag", "plant")
-    assert_matches_reference(record, windows=record.windows)
+    assert_matches_reference(record, windows=100)
 
 
 @slow

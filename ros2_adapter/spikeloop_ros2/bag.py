@@ -53,10 +53,11 @@ def _topics(record: Record) -> Iterator[str]:
     yield topics.DIAGNOSTICS
     if record.joint:
         yield topics.JOINT_STATES
-    for node in record.parts:
+    for node, part in record.parts.items():
         yield topics.frame_topic(node)
         yield from topics.spike_topics(node, record.header.channels)
-        yield topics.diary_topic(node)
+        if not part.manifest.external:
+            yield topics.diary_topic(node)
 
 
 def _messages(record: Record) -> Iterator[Stamped]:
@@ -86,6 +87,8 @@ def _messages(record: Record) -> Iterator[Stamped]:
         statuses = [node.status(outcome) for node in health.values()]
         yield end_ns, topics.DIAGNOSTICS, messages.diagnostic_array(end_ns, statuses)
     for node, part in parts.items():
+        if part.manifest.external:
+            continue
         ticks = Ticks(part.manifest)
         entries = chain.from_iterable(
             ticks.of(ticks.cut(first, _between(part, first, first + period)))

@@ -57,6 +57,7 @@ class Mirror:
         return bool(ended) and self.silent
 
     def hear(self, event: Event) -> None:
+        self._heard_ns = time.monotonic_ns()
         if isinstance(event, Frame):
             if event.run_id == self.run_id:
                 self.publish_frame(event.node, event.window, event.pairs)
@@ -106,7 +107,7 @@ class Mirror:
                 self._graph.publish(topics.diary_topic(node), data)
 
     def _hear_manifest(self, manifest: Manifest) -> None:
-        node, self._heard_ns = manifest.node, time.monotonic_ns()
+        node = manifest.node
         if node not in self._manifests:
             self._health[node] = Health(manifest)
             if node in self._streams:
@@ -116,7 +117,7 @@ class Mirror:
         self._manifests[node] = manifest
 
     def _hear_windows(self, windows: Windows) -> None:
-        node, self._heard_ns = windows.part.manifest.node, time.monotonic_ns()
+        node = windows.part.manifest.node
         if windows.part.manifest.header.run_id != self.run_id:
             return
         self._health[node].add(*windows)

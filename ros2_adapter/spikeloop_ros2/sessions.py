@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -26,6 +25,7 @@ def attach(
     """Mirror each run on a bus until `stopped`. Between runs, move to any `newer` bus."""
     while not stopped():
         with Graph([*bus.addresses], (), options.clock) as graph:
+            graph.log.info("listening for a run; --run would start one")
             while not stopped() and [*bus.addresses] == graph.names:
                 bus = _mirror_one_run(graph, bus, options, stopped, newer)
 
@@ -55,9 +55,8 @@ def launch(
     on_tick: Callable[[], object],
 ) -> None:
     """Run the services that aren't external, to the end. An interrupt still closes everything."""
-    timing = recipe.timing.model_copy(
-        update={"observers": sorted({*recipe.timing.observers, OBSERVER})}
-    )
+    observers = sorted({*recipe.timing.observers, OBSERVER})
+    timing = recipe.timing.model_copy(update={"observers": observers})
     recipe = recipe.model_copy(update={"timing": timing})
     header = describe_run(recipe, run_id, "paced")
     graph.describe(header)
@@ -67,11 +66,7 @@ def launch(
         with ExitStack() as held:
             observer = held.enter_context(Observer(bus, frames=True))
             stand_ins = [
-                held.enter_context(
-                    StandIn(
-                        node, recipe, header, bus, out, partial(start.discovery.publisher_of, node)
-                    )
-                )
+                held.enter_context(StandIn(node, recipe, header, bus, out, start.discovery))
                 for node in options.external
             ]
             relay = Relay(graph, options, observer, start, stand_ins)

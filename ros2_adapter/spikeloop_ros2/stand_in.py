@@ -1,6 +1,5 @@
 """Speaks on the bus for a ROS node, and records its frames."""
 
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from spikeloop.runtime.manifests import describe_part
 from spikeloop.runtime.outcomes import write_error
 from spikeloop.runtime.recorder import TELEMETRY_NS
 from spikeloop.runtime.telemetry import Telemetry
+from spikeloop_ros2.discovery import Discovery
 from spikeloop_ros2.mirror import Mirror
 from spikeloop_ros2.topics import read_frame
 
@@ -29,19 +29,12 @@ class StandIn(ExitStack):
     """Call `step` until `done`. Leaving the context closes the sockets."""
 
     def __init__(
-        self,
-        node: str,
-        recipe: Recipe,
-        header: Header,
-        bus: Bus,
-        out: Path,
-        present: Callable[[], object],
+        self, node: str, recipe: Recipe, header: Header, bus: Bus, out: Path, discovery: Discovery
     ) -> None:
-        """`present` says if the ROS node is still in the graph."""
         super().__init__()
         self.node, self.done = node, False
         self._header, self._out = header, out
-        self._present = present
+        self._discovery = discovery
         self._endpoint = self.enter_context(Endpoint(node, recipe, header, bus, resuming=False))
         self._member = self._endpoint.member
         self._part: _ExternalPart | None = None
@@ -101,7 +94,7 @@ class StandIn(ExitStack):
     def _check_presence(self, since_ns: int, window: int) -> None:
         if (now_ns := monotonic_ns()) > max(since_ns, self._checked_ns) + _SUSPICIOUS_NS:
             self._checked_ns = now_ns
-            if not self._present():
+            if not self._discovery.publisher_of(self.node):
                 detail = f"{self.node} left the ROS graph before window {window}"
                 self.stop(Outcome(EXTERNAL_LOST, self.node, detail))
 

@@ -81,16 +81,20 @@ def ros2(
         patience = [_PATIENT] if wait_for_start else []
         settings = [*patience, *(settings or ())]
         _launch(source, settings, duration, out, options, context.meta[_ROS_ARGS])
-    for option, value in (("--external", external), ("--out", out), ("--duration", duration)):
+    for option, value in (("--external", external), ("--out", out)):
         if value is not None:
             raise InputError(f"{option} needs --run: without it, the adapter only listens")
-    _attach(source, settings, options, context.meta[_ROS_ARGS])
+    _attach(source, settings, duration, options, context.meta[_ROS_ARGS])
 
 
 def _attach(
-    source: str | None, settings: list[str] | None, options: Options, ros_arguments: list[str]
+    source: str | None,
+    settings: list[str] | None,
+    duration_s: float | None,
+    options: Options,
+    ros_arguments: list[str],
 ) -> NoReturn:
-    bus = find_bus(source, settings, None)
+    bus = find_bus(source, settings, duration_s)
     _require_ros()
     from spikeloop.runtime.bus import launched_bus
     from spikeloop_ros2.graph import ros
