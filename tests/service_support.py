@@ -45,7 +45,12 @@ def serve_all(start, *arguments, **popen):
 def advance(windows=1, run="run"):
     """Wait until every part is so many windows ahead of where any is now."""
     goal = max(recorded_windows(run, node) for node in NODES) + windows
-    wait_until(lambda: min(recorded_windows(run, node) for node in NODES) >= goal)
+
+    def shortest():
+        return min(recorded_windows(run, node) for node in NODES)
+
+    while (reached := shortest()) < goal:  # However slow the machine, only a stall times out.
+        wait_until(lambda: shortest() > reached)
 
 
 def interrupt(services):

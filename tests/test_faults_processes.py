@@ -237,10 +237,9 @@ def test_a_signal_mid_run_leaves_a_record(phase, number, start):
 def test_memory_is_flat(start):
     services = serve_all(start, *options(), "--unpaced")
     processes = [psutil.Process(service.pid) for service in services.values()]
-    advance(10_000)
+    advance(5000)
     before = np.array([process.memory_info().rss for process in processes])
-    for _ in range(10):
-        advance(10_000)
+    advance(20_000)
     after = np.array([process.memory_info().rss for process in processes])
     interrupt(services.values())
-    assert (after - before).max() < 2**20 and after.max() < 200e6
+    assert (after - before).max() < 2**19 and after.max() < 200e6

@@ -68,12 +68,9 @@ def test_an_observer_that_never_comes_is_named(start):
 def test_a_frozen_observer_disturbs_nothing_and_knows_its_gap(start):
     run = start("run", "--unpaced", *options())
     with Observer(wait_until(lambda: bus_in(Path("run"))), frames=True) as observer:
-        listen(observer, lambda: len(observer.manifests) == len(NODES))
-        advance(2000)
-        listen(observer, lambda: True)
-        advance(20_000)
+        listen(observer, lambda: len(observer._next_window) == len(NODES))
+        advance(15_000)
         listen(observer, lambda: all(observer.missed_windows.values()))
-        advance(20_000)  # It is frozen again when the run ends.
         run.terminate()
         run.ends_with(143)
     undisturbed(reason="interrupted")

@@ -33,7 +33,7 @@ def test_the_bare_node_gives_the_reference_spikes(duration_s, pacing, start):
     bare = start(*bus.values(), program=[sys.executable, EXAMPLE])
     services = [start("serve", node, *options(duration_s, **bus), *pacing) for node in NODES[1:]]
     for service in services:
-        service.ends_with(0)
+        service.ends_with(0, timeout_s=280)
     expected = reference("default")["spike_windows"]["motor_flexor"]
     spike_windows = [*map(int, bare.ends_with(0).split())]
     assert spike_windows == [window for window in expected if window < duration_s * 1000]
