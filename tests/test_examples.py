@@ -19,7 +19,7 @@ def test_an_example_has_a_steady_rhythm(name):
     assert spikeloop.simulate(example(name)).summary["steady"]
 
 
-@pytest.mark.parametrize("name", ["ring", "lif", "wheel"])
+@pytest.mark.parametrize("name", ["ring", pytest.param("lif", marks=pytest.mark.slow), "wheel"])
 def test_an_example_is_the_same_as_services(name):
     settings = PATIENT | {"duration_s": 1}
     record = spikeloop.run(example(name), settings, paced=False)

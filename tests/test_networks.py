@@ -56,6 +56,7 @@ def test_spread_is_seeded_and_has_the_asked_width():
     assert set(lane_values(large, "g_na")) == {100}
 
 
+@pytest.mark.slow
 def test_a_spread_population_is_the_same_as_services():
     settings = SPREAD | PATIENT | {"duration_s": 1}
     record = spikeloop.simulate("joint", settings)
@@ -115,6 +116,7 @@ def test_a_whole_default_of_a_real_parameter_is_the_same_model_everywhere():
     assert_rows_equal_runs(rows, "joint", settings)
 
 
+@pytest.mark.slow
 def test_an_installed_module_reaches_the_services(monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
     settings = PATIENT | {"neuron.model": "lif:LeakyIntegrateAndFire", "duration_s": 0.5}
