@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from support import CHECKOUT, NODES, PATIENT, as_options, needs, reference, wait_until
+from support import CHECKOUT, NODES, as_options, needs, reference, wait_until
 
 ROS_PYTHON = CHECKOUT / os.environ.get("SPIKELOOP_ROS_ENVIRONMENT", ".venv-ros") / "bin" / "python"
 EXAMPLES = CHECKOUT / "examples" / "ros2"
 SPIKE_TOPICS = [f"{kind}/{side}" for kind in ("motor", "sensory") for side in NODES[:2]]
+PATIENCE_S = 280  # On a crowded host, a loop through DDS runs many times slower than real time.
 # Sleeping leaves the CPU to the ROS nodes, which matters on a small host.
-GENTLE = as_options(PATIENT | {"timing.wait": "sleep"})
+GENTLE = as_options({"timing.wait": "sleep", "timing.max_lag_ms": PATIENCE_S * 1000})
 
 TICK = {
     *("kind", "stamp_ns", "schedule_time_s", "model_time_s", "wall_lag_ms", "input_frame_wait_ms"),
@@ -55,7 +56,7 @@ class Ros:
 
     def example(self, node, duration_s, *ros_arguments):
         script = EXAMPLES / ("plant.py" if node == "plant" else "controller.py")
-        parameters = "-p", f"duration:={duration_s:.3f}", "-p", "max_lag_ms:=60000.0"
+        parameters = "-p", f"duration:={duration_s:.3f}", "-p", f"max_lag_ms:={PATIENCE_S}000.0"
         return self.python(script, node, "--ros-args", *parameters, *ros_arguments)
 
     def listener(self, *arguments):
@@ -70,7 +71,7 @@ def ros(start):
 
 def heard_by(listener):
     """What a listener has received, by topic, once every node has said `finished`."""
-    listener.ends_with(0)
+    listener.ends_with(0, PATIENCE_S)
     return json.loads(Path("heard.json").read_text())
 
 

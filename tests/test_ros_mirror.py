@@ -11,6 +11,7 @@ import spikeloop
 from ros_support import (
     EXAMPLES,
     GENTLE,
+    PATIENCE_S,
     SPIKE_TOPICS,
     assert_ticks_match,
     assert_topics_match_reference,
@@ -34,7 +35,7 @@ def test_the_adapter_runs_on_the_python_and_numpy_of_humble(ros):
 @pytest.mark.parametrize("duration_s", SHORT_AND_WHOLE)
 def test_a_listener_hears_the_whole_reference_run(ros, start, duration_s):
     listener, adapter = ros.listener("--odd-qos"), ros.adapter("--listener=listener")
-    start("run", f"--duration={duration_s}", "--out=run", HELD, *GENTLE).ends_with(0)
+    start("run", f"--duration={duration_s}", "--out=run", HELD, *GENTLE).ends_with(0, PATIENCE_S)
     heard, record = heard_by(listener), spikeloop.load("run")
     assert_matches_reference(record, windows=round(duration_s * 1000))
     assert_topics_match_reference(heard, record.windows)
@@ -65,7 +66,7 @@ def test_a_listener_hears_the_whole_reference_run(ros, start, duration_s):
 @pytest.mark.parametrize("duration_s", SHORT_AND_WHOLE)
 def test_a_launcher_arms_and_records_our_nodes(ros, duration_s):
     adapter = ros.adapter("--wait-for-start", f"--duration={duration_s}", "--out=run", *GENTLE)
-    ros.python(EXAMPLES / "launcher.py", "recording.json").ends_with(0)
+    ros.python(EXAMPLES / "launcher.py", "recording.json").ends_with(0, PATIENCE_S)
     wait_until(lambda: "the nodes stay" in adapter.output)
     assert adapter.poll() is None
     interrupt(adapter)
@@ -111,7 +112,7 @@ def test_a_mirror_joins_freezes_and_leaves_without_disturbing_the_run(ros, start
     wait_until(lambda: "publishing run" in adapter.output and "hearing" in listener.output)
     adapter.send_signal(signal.SIGSTOP)
     frozen_at = recorded_windows("run")
-    wait_until(lambda: recorded_windows("run") > frozen_at + 12_000)
+    wait_until(lambda: recorded_windows("run") > frozen_at + 12_000, PATIENCE_S)
     adapter.send_signal(signal.SIGCONT)
     wait_until(lambda: "the mirror fell behind" in adapter.output)
     interrupt(adapter)

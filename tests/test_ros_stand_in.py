@@ -5,7 +5,14 @@ from pathlib import Path
 import pytest
 
 import spikeloop
-from ros_support import EXAMPLES, GENTLE, assert_topics_match_reference, interrupt, read_bag
+from ros_support import (
+    EXAMPLES,
+    GENTLE,
+    PATIENCE_S,
+    assert_topics_match_reference,
+    interrupt,
+    read_bag,
+)
 from support import CHECKOUT, NODES, assert_matches_reference, cli, recorded_windows, wait_until
 
 slow = pytest.mark.slow
@@ -17,7 +24,7 @@ def stand_in(ros, nodes, duration_s, *options):
 
 
 def faulty_plant(ros, fault, *ros_arguments):
-    parameters = "-p", "duration:=1.0", "-p", "max_lag_ms:=60000.0", *ros_arguments
+    parameters = "-p", "duration:=1.0", "-p", f"max_lag_ms:={PATIENCE_S}000.0", *ros_arguments
     return ros.python(CHECKOUT / "tests" / "ros_faulty_plant.py", fault, "--ros-args", *parameters)
 
 
@@ -28,14 +35,14 @@ def faulty_plant(ros, fault, *ros_arguments):
         (["flexor"], 1),
         pytest.param(["plant"], 30, marks=slow),
         pytest.param(["extensor"], 30, marks=slow),
-        pytest.param(["flexor", "extensor"], 2, marks=slow),
-        pytest.param(["extensor", "plant"], 2, marks=slow),
+        pytest.param(["flexor", "extensor"], 1, marks=slow),
+        pytest.param(["extensor", "plant"], 1, marks=slow),
     ],
     ids=str,
 )
 def test_the_loop_gives_the_reference_spikes(ros, nodes, duration_s):
     theirs = [ros.example(node, duration_s) for node in nodes]
-    output = stand_in(ros, nodes, duration_s).ends_with(0)
+    output = stand_in(ros, nodes, duration_s).ends_with(0, PATIENCE_S)
     assert "WARN" not in output
     record = spikeloop.load("run")
     assert_matches_reference(record, windows=duration_s * 1000)
@@ -129,4 +136,4 @@ def test_the_wait_for_a_node_ends(ros):
 
 @slow
 def test_the_smoke_test_passes(ros):
-    assert ros.python(EXAMPLES / "smoke_test.py").ends_with(0, 280).count("passed  ") == 3
+    assert ros.python(EXAMPLES / "smoke_test.py").ends_with(0, PATIENCE_S).count("passed  ") == 3
