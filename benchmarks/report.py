@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -70,7 +71,8 @@ def main():
         runs = {"30 s": Path(folder, "short"), "1 hour": Path(folder, "long")}
         command("run", "--out", runs["30 s"], "--set", "timing.max_lag_ms=60000")
         command("sim", "--out", runs["1 hour"], "--duration", 3600)
-        add_timing(runs["1 hour"])
+        with ProcessPoolExecutor(1) as apart:  # A child's peak memory starts at its parent's.
+            apart.submit(add_timing, runs["1 hour"]).result()
         rounds = [[command("report", run) for run in runs.values()] for _ in range(ROUNDS)]
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
