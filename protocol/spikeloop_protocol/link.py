@@ -3,8 +3,10 @@
 import errno
 import fcntl
 import os
+import select
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import zmq
 
@@ -20,7 +22,7 @@ RECONNECT_MS, SLOWEST_TCP_RECONNECT_MS = 20, 200
 """Each try at a name is a DNS query."""
 _CURVE_OVERHEAD_BYTES = 64
 
-_NO_WAIT = int(zmq.DONTWAIT)
+_NO_WAIT, _EVENTS, _READABLE = int(zmq.DONTWAIT), int(zmq.EVENTS), int(zmq.POLLIN)
 
 
 class Publisher:
@@ -76,6 +78,8 @@ class Subscriber:
         for topic in topics:
             socket.subscribe(topic)
         self.subscribe = socket.subscribe
+        self._signals = select.poll()
+        self._signals.register(socket.fileno(), select.POLLIN)
         self.monitor = KeyMonitor(socket, keyed=secret_key is not None)
         try:
             for node in addresses:
@@ -89,10 +93,13 @@ class Subscriber:
         self._socket.close()
 
     def receive(self) -> bytes | None:
-        try:
-            return self._socket.recv(_NO_WAIT)
-        except zmq.Again:
-            return None
+        # Asking first costs a third of the exception that an empty socket raises.
+        events: Any = self._socket.get(_EVENTS)
+        return self._socket.recv(_NO_WAIT) if events & _READABLE else None
+
+    def quiet(self) -> bool:
+        """Whether nothing has come since `receive` gave None. The descriptor signals only edges."""
+        return not self._signals.poll(0)
 
     def wait(self, timeout_ms: int) -> None:
         """Sleep until a message comes, or for so long."""

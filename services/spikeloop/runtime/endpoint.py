@@ -42,6 +42,7 @@ class Endpoint(ExitStack):
         self.member = Member(node, terms, token, header.run_id, monotonic_ns(), resuming)
         self.audience = Audience(self.publisher, recipe.timing.observers)
         self._waiter = Waiter(self._subscriber, spin=recipe.timing.wait == "spin")
+        self.give_way = self._waiter.give_way
         self._complaints = Backoff(0)
         self._key_problems: list[str] = []
 

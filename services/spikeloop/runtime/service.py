@@ -115,6 +115,7 @@ class Service:
             recorder.timing_ns.extend(
                 (began_ns - release_ns, wait_ns, stepped_ns - began_ns, finished_ns - began_ns)
             )
+            endpoint.give_way(finished_ns)
             if saving:
                 recorder.complete(finished_ns)
             if deadline_ns and finished_ns > release_ns + deadline_ns:
