@@ -72,6 +72,7 @@ def one_round(with_peers):
 
     rate = unpaced_windows_per_s()
     rivals = {"plain": peers.plain(UNPACED_WINDOWS // 2, paced=False)}
+    rivals["bare libzmq"] = peers.bare_zeromq(UNPACED_WINDOWS)
     if with_peers:
         rivals |= {"Zenoh": peers.zenoh(UNPACED_WINDOWS), "dora-rs": peers.dora(PEER_WINDOWS)}
     for name, figures in rivals.items():

@@ -38,6 +38,11 @@ def test_a_file_saved_on_windows_is_the_same_recipe():
     assert model_keys(windows) == model_keys(typed)
 
 
+def test_one_is_one_point_zero_in_a_controller_too():
+    whole, real = (load_recipe(settings={"controllers.flexor.neuron.g_k": g}) for g in (8, 8.0))
+    assert model_keys(whole) == model_keys(real)
+
+
 def test_a_base_is_relative_to_its_recipe():
     saved(HEAVIER, "lab/heavy.toml")
     recipe = load_recipe(saved('base = "heavy.toml"\nseed = 3.0', "lab/mine.toml"))

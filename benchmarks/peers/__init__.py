@@ -32,6 +32,11 @@ def floor(windows: int) -> Figures:
     return _measure([sys.executable], "spinning_floor", windows)
 
 
+def bare_zeromq(windows: int) -> Figures:
+    """`windows_per_s`, unpaced."""
+    return _measure([sys.executable], "bare_zeromq", windows)
+
+
 def zenoh(windows: int) -> Figures:
     """`windows_per_s`, unpaced."""
     python = environment("zenoh", "eclipse-zenoh==1.10.2", "msgpack")

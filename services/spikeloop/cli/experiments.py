@@ -47,20 +47,16 @@ def arms(
     from spikeloop.cli.printing import aligned
     from spikeloop.records.writing import check_unused
     from spikeloop.studies.arms import run_arms
-    from spikeloop.studies.summary import rhythm_verdict, summarise
+    from spikeloop.studies.summary import rhythm_verdict, spike_totals, summarise
     from spikeloop.views.arms import write_comparison
 
     check_unused(out)
     with interruptible():
         records, notes, passed = run_arms(out, resolved, silence or ())
         write_comparison(records, notes, out / "arms.html")
-    rows = [("arm", "motor spikes", "sensory spikes", "rhythm")]
+    rows: list[tuple[str, ...]] = [("arm", "motor spikes", "sensory spikes", "rhythm")]
     for arm, record in records.items():
         summary = summarise(record)
-        motor, sensory = (
-            str(sum(count for name, count in summary["spikes"].items() if name.startswith(kind)))
-            for kind in ("motor", "sensory")
-        )
-        rows.append((arm, motor, sensory, rhythm_verdict(summary)))
+        rows.append((arm, *map(str, spike_totals(summary)), rhythm_verdict(summary)))
     print(*aligned(rows), "", *notes, f"The records and arms.html are in {out}.", sep="\n")
     sys.exit(0 if passed else 3)

@@ -72,7 +72,7 @@ def resolve(recipe: str, settings: list[str] | None, duration_s: float | None) -
 
 
 def find_bus(source: str | None, settings: list[str] | None, duration_s: float | None) -> "Bus":
-    """With no source: the user's latest live `run`, or else where a plain `serve` would be."""
+    """A run folder's bus, or a recipe's. Without addresses, a live `run` comes before `serve`."""
     from spikeloop.recipe.loading import DEFAULT_RECIPE, built_in_names
     from spikeloop.runtime.bus import bus_in, bus_of, launched_bus
 
@@ -80,6 +80,7 @@ def find_bus(source: str | None, settings: list[str] | None, duration_s: float |
         if bus := bus_in(Path(source)):
             return bus
         raise InputError(f"{source}: no run is going on there")
-    if not (source or settings) and (bus := launched_bus()):
-        return bus
-    return bus_of(resolve(source or DEFAULT_RECIPE, settings, duration_s))
+    recipe, launched = resolve(source or DEFAULT_RECIPE, settings, duration_s), launched_bus()
+    if launched and not recipe.bus and (not source or [*launched.addresses] == recipe.nodes):
+        return launched
+    return bus_of(recipe)

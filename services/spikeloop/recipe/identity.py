@@ -18,6 +18,9 @@ RUNNING_ONLY = ("name", "bus", "timing", "record")
 def model_keys(recipe: Recipe) -> dict[str, str]:
     """Each key that can change a result, with its value as text. Files stand as their hashes."""
     tables = {name: table for name, table in recipe.tables().items() if name not in RUNNING_ONLY}
+    for name, controller in tables["controllers"].items():  # As validated, so that 1 is 1.0.
+        neuron = recipe.neuron_of(name).model_dump()
+        controller["neuron"] = {key: neuron[key] for key in controller["neuron"]}
     keys = {name: _as_text(name, value) for name, value in flattened(tables)}
     if included := recipe.body.included_files():
         hashes = "".join(_hash(path.read_bytes()) for path in included)

@@ -45,6 +45,14 @@ def summarise(record: Record) -> dict[str, Any]:
     }
 
 
+def spike_totals(summary: dict[str, Any]) -> list[int]:
+    """Motor, then sensory."""
+    return [
+        sum(count for channel, count in summary["spikes"].items() if channel.startswith(kind))
+        for kind in ("motor_", "sensory_")
+    ]
+
+
 def rhythm_verdict(summary: dict[str, Any]) -> str:
     if summary["joint"] is None:
         return "unknown: the plant's state is not in this record"

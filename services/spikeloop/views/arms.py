@@ -7,7 +7,7 @@ from typing import Any
 
 from spikeloop.files import replacing
 from spikeloop.records import Record
-from spikeloop.studies.summary import rhythm_verdict, summarise
+from spikeloop.studies.summary import rhythm_verdict, spike_totals, summarise
 from spikeloop.views.layout import INK, PALETTE
 from spikeloop.views.page import render_page
 from spikeloop.views.report import describe
@@ -31,9 +31,5 @@ def write_comparison(records: Mapping[str, Record], notes: Sequence[str], path: 
 
 
 def _figures(summary: dict[str, Any]) -> list[str]:
-    counts = (
-        sum(count for channel, count in summary["spikes"].items() if channel.startswith(kind))
-        for kind in ("motor_", "sensory_")
-    )
     digest = (summary["spike_digest"] or "")[:12]
-    return [rhythm_verdict(summary), *(f"{count:,}" for count in counts), digest]
+    return [rhythm_verdict(summary), *(f"{count:,}" for count in spike_totals(summary)), digest]
