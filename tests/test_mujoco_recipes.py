@@ -205,4 +205,19 @@ def test_without_the_extra_the_error_says_what_to_install():
         "import sys, spikeloop; sys.modules['mujoco'] = None; spikeloop.simulate('joint-mujoco')"
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert result.stderr.endswith("this body needs MuJoCo: pip install 'spikeloop[mujoco]'\n")
+    assert "this body needs MuJoCo" in result.stderr and "'.[mujoco]'" in result.stderr
+
+
+def test_a_slide_is_judged_in_metres():
+    Path("cart.xml").write_text(
+        '<mujoco><worldbody><body><joint name="rail" type="slide" axis="1 0 0" damping="0.02" '
+        'stiffness="0.02"/><geom size="0.1" mass="0.005"/></body></worldbody>'
+        '<actuator><motor name="push" joint="rail"/></actuator></mujoco>'
+    )
+    push = {"push": {"unit": "N", "gains": {"flexor": 1, "extensor": -1}}}
+    settings = {"body.file": "cart.xml", "motor.actuators": push}
+    record = spikeloop.simulate("joint-mujoco", settings, duration_s=12, out="run")
+    travel_m = np.ptp(record.table()["position_m"][-3000:])
+    assert record.summary["excursion_deg"] is None
+    assert record.summary["excursion_m"] == pytest.approx(travel_m, rel=0.1)
+    assert f"{record.summary['excursion_m']:.3g} m" in record.report().read_text()

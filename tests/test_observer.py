@@ -1,6 +1,5 @@
 """Observers see the record as it is written, and can't disturb it."""
 
-import os
 import time
 from contextlib import closing
 from pathlib import Path
@@ -77,7 +76,7 @@ def test_a_frozen_observer_disturbs_nothing_and_knows_its_gap(start):
 
 
 def test_an_observer_says_that_it_lacks_the_key():
-    bus = Bus({"plant": "ipc://plant.sock"}, None, os.getpid())
+    bus = Bus({"plant": "ipc://plant.sock"}, None)
     with (
         zmq.Context() as context,
         closing(Publisher(context, bus.addresses["plant"], zmq.curve_keypair()[1])),

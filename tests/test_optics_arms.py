@@ -32,7 +32,7 @@ def test_intact_leaves_disconnected_in_the_first_window_that_sees_movement():
     sees_movement = np.flatnonzero(intact.angle_rad != np.pi / 2)[0] + 1
     assert sees_movement > 300
     for node, part in intact.parts.items():
-        ours, theirs = part.until(sees_movement), disconnected[node].until(sees_movement)
+        ours, theirs = part.between(0, sees_movement), disconnected[node].between(0, sees_movement)
         assert np.array_equal(ours.state, theirs.state)
         assert np.array_equal(ours.spikes, theirs.spikes)
     differs = (stimuli(intact) != stimuli(disconnected)).any(axis=1)

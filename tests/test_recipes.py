@@ -81,6 +81,8 @@ def test_settings_as_typed_in_a_shell(text, value):
         ('silenced = ["flexor"]', 'when arm = "silenced"'),
         ('arm = "shuffled"\nduration_s = inf', "needs a duration_s"),
         ('neuron.model = "nowhere:Neuron"', "cannot load nowhere:Neuron"),
+        ('neuron.model = {a = "b:C"}', "model should be a name or module:Class"),
+        ('bus.key_file = "~nobody-at-all/key"\nseed = -1', "seed: should be greater"),
         ("version = 2", "recipe version 2 is unknown"),
         ('base = "mine.toml"', "is it a base of itself?"),
         ('base = "gone.toml"', "gone.toml: no such file"),

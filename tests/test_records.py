@@ -200,3 +200,21 @@ def test_every_field_with_a_strange_value(stored, tmp_path):
             owner[key] = strange
             Path("run.json").write_text(json.dumps(damaged))
             assert use("run.json")
+
+
+def test_json_keeps_the_order_of_the_channels(stored):
+    cli("export", stored.path, "-o", "run.json")
+    assert [*spikeloop.load("run.json").header.channels] == ["flexor", "extensor"]
+
+
+@pytest.mark.parametrize("command", ["export", "report"])
+def test_an_output_never_replaces_its_record(stored, command):
+    Path("run.json").write_text(as_json(stored))
+    assert "the record itself" in cli(command, "run.json", "-o", "./run.json", status=2).stderr
+    assert spikeloop.load("run.json") == stored
+
+
+def test_a_note_that_nobody_holds_is_no_live_run(stored):
+    shutil.copytree(stored.path, "run")
+    Path("run/bus.json").write_text('{"addresses": {"plant": "ipc://old"}, "key_file": null}')
+    assert "no run is going on" in cli("watch", "run", "--port=0", status=2).stderr

@@ -89,6 +89,6 @@ def test_a_long_run_keeps_the_extremes_of_each_stretch(monkeypatch):
 
 def test_a_record_of_one_part_and_no_windows_is_plotted():
     flexor = spikeloop.simulate(duration_s=0.01)["flexor"]
-    figure = spikeloop.Run({"flexor": flexor.until(0)}).plot()
+    figure = spikeloop.Run({"flexor": flexor.between(0, 0)}).plot()
     assert [axes.get_ylabel() for axes in figure.axes] == ["Voltage\n(mV)", ""]
     figure.savefig(io.BytesIO())

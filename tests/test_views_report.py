@@ -142,7 +142,9 @@ def test_a_reduced_report_hides_no_missed_deadline(page, joint, monkeypatch, roo
 def test_names_stay_text(page, joint):
     recipe = json.loads(json.dumps(joint.header.recipe).replace("hinge", json.dumps(MARKUP)[1:-1]))
     changes = {"name": MARKUP, "arm": MARKUP, "evidence": {MARKUP: MARKUP}, "recipe": recipe}
-    parts = {node: with_header(part.until(100), **changes) for node, part in joint.parts.items()}
+    parts = {
+        node: with_header(part.between(0, 100), **changes) for node, part in joint.parts.items()
+    }
     parts["flexor"].manifest.outcome = Outcome(MARKUP, MARKUP, MARKUP)
     record = spikeloop.Run(parts)
     show(page, record)
@@ -168,8 +170,8 @@ def diverged(part):
 
 
 ODD_PARTS = {
-    "no windows": (lambda part: part.until(0), "0 windows"),
-    "one window": (lambda part: part.until(1), "the windows from 1 on are missing"),
+    "no windows": (lambda part: part.between(0, 0), "0 windows"),
+    "one window": (lambda part: part.between(0, 1), "the windows from 1 on are missing"),
     "no plant": (lambda part: part.manifest.node != "plant" and part, "the parts of plant"),
     "only a plant": (lambda part: part.manifest.node == "plant" and part, "flexor, extensor"),
     "all external": (external, "no state of the plant"),
@@ -188,7 +190,7 @@ ODD_PARTS = {
 @pytest.mark.parametrize("case", ODD_PARTS)
 def test_odd_records_are_shown(page, joint, case):
     change, text = ODD_PARTS[case]
-    changed = {node: change(part.until(100)) for node, part in joint.parts.items()}
+    changed = {node: change(part.between(0, 100)) for node, part in joint.parts.items()}
     show(page, spikeloop.Run({node: part for node, part in changed.items() if part}))
     page.get_by_role("button", name="Zoom in").click()
     page.get_by_role("button", name="Play").click()
@@ -223,7 +225,7 @@ def test_the_arms_are_compared_at_one_moment(page):
 
 
 def test_arrays_reach_the_page_intact(page, joint):
-    show(page, spikeloop.Run({"flexor": joint["flexor"].until(0)}))
+    show(page, spikeloop.Run({"flexor": joint["flexor"].between(0, 0)}))
     random = np.random.default_rng(0)
     integers = np.array([random.integers(-(2**40), 2**40, 50), np.arange(50)])
     reals = random.normal(size=(3, 50)) * [[1e-9], [1e6], [0]]

@@ -7,9 +7,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Final
 
-from spikeloop.errors import InputError
+from spikeloop.errors import InputError, missing_extra
 from spikeloop.recipe import PLANT
-from spikeloop.records import Part, Record
+from spikeloop.records import Record
 from spikeloop_ros2 import DEFAULT_RATE_HZ, messages, topics
 from spikeloop_ros2.diary import Ticks, diary_messages
 from spikeloop_ros2.state import HEALTH_PERIOD_NS, Health, StateMessages
@@ -26,7 +26,7 @@ def write_bag(record: Record, path: Path) -> None:
         from rosbags.rosbag2 import StoragePlugin, Writer
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
-        raise InputError("a bag needs rosbags: pip install 'spikeloop[rosbag]'") from None
+        raise missing_extra("a bag needs rosbags", "rosbag") from None
     one_file = path.suffix == ".mcap"
     if path.exists() and not (one_file and path.is_file()):
         raise InputError(f"{path} exists, and a bag needs a new folder")
@@ -71,7 +71,7 @@ def _messages(record: Record) -> Iterator[Stamped]:
         stop = min(first + period, record.windows)
         stretch: list[Stamped] = []
         for node, whole in parts.items():
-            part = _between(whole, first, stop)
+            part = whole.between(first, stop)
             health[node].add(first, part)
             units: dict[int, list[int]] = {window: [] for window in range(first, stop)}
             for window, _, unit in part.spikes.tolist():
@@ -91,13 +91,8 @@ def _messages(record: Record) -> Iterator[Stamped]:
             continue
         ticks = Ticks(part.manifest)
         entries = chain.from_iterable(
-            ticks.of(ticks.cut(first, _between(part, first, first + period)))
+            ticks.of(ticks.cut(first, part.between(first, first + period)))
             for first in range(0, record.windows, period)
         )
         for data in diary_messages(entries, record.outcome):
             yield state.stamp_ns(record.windows), topics.diary_topic(node), data
-
-
-def _between(part: Part, first: int, stop: int) -> Part:
-    timing = None if part.timing is None else part.timing[first:stop]
-    return Part(part.manifest, part.state[first:stop], part.spikes_between(first, stop), timing)

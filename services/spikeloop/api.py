@@ -15,7 +15,7 @@ from spikeloop.recipe.loading import DEFAULT_RECIPE
 from spikeloop.records import Record, read_folder
 from spikeloop.records.canonical import read_json
 from spikeloop.records.table import table
-from spikeloop.records.writing import check_unused, new_run_id
+from spikeloop.records.writing import check_spared, check_unused, new_run_id
 from spikeloop.runtime.launcher import Launcher
 from spikeloop.studies.replay import Difference, replay_into
 from spikeloop.studies.summary import summarise
@@ -56,6 +56,8 @@ class Run(Record):
             if self.path is None:
                 raise InputError("this record isn't on disk, so its report needs a path")
             path = default_path(self.path)
+        if self.path:
+            check_spared(self.path, Path(path))
         write_report(self, self.summary, Path(path))
         return Path(path)
 

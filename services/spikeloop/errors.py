@@ -15,3 +15,10 @@ class StartError(RuntimeError):
 
 class WorkerError(RuntimeError):
     """A sweep lost its workers. The command line exits with status 3."""
+
+
+def missing_extra(need: str, extra: str) -> InputError:
+    return InputError(
+        f"{need}: in spikeloop's checkout, run `pip install '.[{extra}]'` "
+        f"or `uv sync --inexact --extra {extra}`"
+    )

@@ -64,6 +64,8 @@ class Body(ABC):
 
     joints: Sequence[str]
     actuators: Mapping[str, Actuator]
+    slides: Sequence[str] = ()
+    """Those of the joints whose position is in metres."""
     contacts: Sequence[str] = ()
     extra_fields: Sequence[str] = ()
 

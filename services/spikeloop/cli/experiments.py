@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from spikeloop.cli.options import Duration, RecipeName, RunPath, Settings, resolve
+from spikeloop.errors import InputError
 from spikeloop.runtime.signals import interruptible
 
 
@@ -20,7 +21,11 @@ def replay(
 ) -> None:
     """Feed a record's sensory counts again, and check that its spikes come out the same."""
     from spikeloop import api
+    from spikeloop.recipe.loading import is_file_key, parse_setting
 
+    for key, _ in map(parse_setting, settings or ()):
+        if not (key.endswith(".model") or is_file_key(key)):
+            raise InputError(f"--set {key}: a replay takes only classes and files from outside")
     own = resolve(recipe or "joint", settings, None) if recipe or settings else None
     record = api.load(run)
     with interruptible():

@@ -10,7 +10,6 @@ from spikeloop.errors import InputError
 
 if TYPE_CHECKING:
     from spikeloop.recipe import Recipe
-    from spikeloop.runtime.bus import Bus
 
 
 class LogStyle(str, Enum):
@@ -71,16 +70,12 @@ def resolve(recipe: str, settings: list[str] | None, duration_s: float | None) -
     )
 
 
-def find_bus(source: str | None, settings: list[str] | None, duration_s: float | None) -> "Bus":
-    """A run folder's bus, or a recipe's. Without addresses, a live `run` comes before `serve`."""
+def bus_source(
+    source: str | None, settings: list[str] | None, duration_s: float | None
+) -> "Path | Recipe | None":
+    """What `[RECIPE|RUN]` names, for `find_bus`."""
     from spikeloop.recipe.loading import DEFAULT_RECIPE, built_in_names
-    from spikeloop.runtime.bus import bus_in, bus_of, launched_bus
 
     if source and source not in built_in_names() and Path(source).is_dir():
-        if bus := bus_in(Path(source)):
-            return bus
-        raise InputError(f"{source}: no run is going on there")
-    recipe, launched = resolve(source or DEFAULT_RECIPE, settings, duration_s), launched_bus()
-    if launched and not recipe.bus and (not source or [*launched.addresses] == recipe.nodes):
-        return launched
-    return bus_of(recipe)
+        return Path(source)
+    return resolve(source or DEFAULT_RECIPE, settings, duration_s) if source or settings else None

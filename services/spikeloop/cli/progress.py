@@ -1,36 +1,23 @@
-"""The progress line of `run`."""
+"""The progress line of a run."""
 
 import math
-import sys
-import time
 from pathlib import Path
 
+from spikeloop.cli.status import StatusLine
 from spikeloop.recipe import Recipe
 from spikeloop.runtime.progress import Progress
 
-_PAUSE_WITHOUT_TERMINAL_S = 5
 
-
-class ProgressLine:
-    """One line that is rewritten on a terminal, or a new line now and then in a log."""
-
+class ProgressLine(StatusLine):
     def __init__(self, run: Path, recipe: Recipe) -> None:
-        self._progress, self._terminal = Progress(run, recipe.nodes), sys.stderr.isatty()
+        super().__init__()
+        self._progress = Progress(run, recipe.nodes)
         self._total = f" of {recipe.duration_s:g}" if recipe.windows else ""
-        self._printed_s = time.monotonic()
 
     def show(self) -> None:
-        if not self._terminal and time.monotonic() < self._printed_s + _PAUSE_WITHOUT_TERMINAL_S:
+        if not self.due:
             return
-        text = "starting"
-        if reading := self._progress.read():
-            angle = (
-                "" if reading.angle_rad is None else f"  {math.degrees(reading.angle_rad):6.1f}°"
-            )
-            text = f"{reading.time_s:6.1f}{self._total} s{angle}  {reading.missed} missed"
-        self._printed_s = time.monotonic()
-        print(text, end="\x1b[K\r" if self._terminal else "\n", file=sys.stderr, flush=True)
-
-    def clear(self) -> None:
-        if self._terminal:
-            print(end="\r\x1b[K", file=sys.stderr, flush=True)
+        if not (reading := self._progress.read()):
+            return self.write("starting")
+        angle = "" if reading.angle_rad is None else f"  {math.degrees(reading.angle_rad):6.1f}°"
+        self.write(f"{reading.time_s:6.1f}{self._total} s{angle}  {reading.missed} missed")

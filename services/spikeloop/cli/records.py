@@ -35,16 +35,22 @@ def export(
     run: RunPath,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="PATH", help="Where to write.")],
     format: Annotated[
-        Format, typer.Option(help="A table, the whole record, or a ROS 2 bag.")
-    ] = Format.csv,
+        Format | None,
+        typer.Option(
+            help="A table, the whole record, or a ROS 2 bag. [default: json for a .json, else csv]"
+        ),
+    ] = None,
 ) -> None:
     """Write a record in another format."""
     from spikeloop.api import load
     from spikeloop.files import replacing
     from spikeloop.records.canonical import write_json
     from spikeloop.records.table import write_csv
+    from spikeloop.records.writing import check_spared
 
     record = load(run)
+    check_spared(run, output)
+    format = format or (Format.json if output.suffix.lower() == ".json" else Format.csv)
     if format is Format.rosbag:
         from spikeloop_ros2.bag import write_bag
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand
 
-from spikeloop.cli.options import BusSource, Duration, Out, Settings, find_bus, resolve
+from spikeloop.cli.options import BusSource, Duration, Out, Settings, bus_source, resolve
 from spikeloop.cli.running import conclude, new_run
 from spikeloop.errors import InputError
 from spikeloop.runtime.signals import Signalled, interruptible, on_stop_signal
@@ -94,16 +94,21 @@ def _attach(
     options: Options,
     ros_arguments: list[str],
 ) -> NoReturn:
-    bus = find_bus(source, settings, duration_s)
+    from spikeloop.runtime.bus import Bus, find_bus
+
+    named = bus_source(source, settings, duration_s)
+    bus = find_bus(named)
+
+    def newer() -> Bus | None:
+        return None if isinstance(named, Path) else find_bus(named)
+
     _require_ros()
-    from spikeloop.runtime.bus import launched_bus
     from spikeloop_ros2.graph import ros
     from spikeloop_ros2.sessions import attach
 
     signals: list[int] = []
     on_stop_signal(signals.append)
     with ros(ros_arguments):
-        newer = (lambda: None) if source or settings else launched_bus
         attach(bus, options, lambda: bool(signals), newer)
     sys.exit(128 + signals[0])
 

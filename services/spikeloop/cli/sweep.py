@@ -10,8 +10,9 @@ from typing import Annotated
 
 import typer
 
-from spikeloop.cli.bar import ProgressBar, Scheduler, Workers, stop_on_signal
 from spikeloop.cli.options import Duration, RecipeName, Settings, resolve
+from spikeloop.cli.status import StatusLine
+from spikeloop.cli.workers import Scheduler, Workers, stop_on_signal
 from spikeloop.errors import InputError, WorkerError
 
 _RESUME = "The same command resumes the sweep."
@@ -56,7 +57,7 @@ def sweep(
         raise InputError(f"{picture} exists, and the heat map would replace it; move it first")
     stop_on_signal(f"Interrupted. {_RESUME}")
     try:
-        with ProgressBar() as bar:
+        with StatusLine() as bar:
             progress = _progress(bar, len(chosen), output)
             with swept(resolved, chosen, output, workers, scheduler, progress) as results:
                 kinds = Counter(
@@ -74,14 +75,14 @@ def sweep(
     print(*aligned([*lines, ("Heat map", str(picture))] if grid else lines), sep="\n")
 
 
-def _progress(bar: ProgressBar, total: int, output: Path) -> Callable[[int], None]:
+def _progress(bar: StatusLine, total: int, output: Path) -> Callable[[int], None]:
     began: tuple[float, int] | None = None
 
     def show(done: int) -> None:
         nonlocal began
         if began:
             left_s = (time.monotonic() - began[0]) * (total - done) / (done - began[1])
-            bar.show(done, total, f"{timedelta(seconds=round(left_s))} left")
+            bar.show_bar(done, total, f"{timedelta(seconds=round(left_s))} left")
         else:
             began = time.monotonic(), done
             if done:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spikeloop.cli.bar import ProgressBar, Scheduler, Workers, stop_on_signal
 from spikeloop.cli.options import Duration, RecipeName, Settings, resolve
+from spikeloop.cli.status import StatusLine
+from spikeloop.cli.workers import Scheduler, Workers, stop_on_signal
 
 if TYPE_CHECKING:
     from spikeloop.studies.sweep.row import Row
@@ -50,7 +51,7 @@ def tune(
 
     target, keys = Target(frequency, excursion), [parse_key(text) for text in vary or ()]
     stop_on_signal("Interrupted.")
-    with ProgressBar() as bar:
+    with StatusLine() as bar:
         tuned = tune_recipe(
             resolved,
             target,
@@ -60,7 +61,7 @@ def tune(
             max_runs=max_runs,
             workers=workers,
             scheduler=scheduler,
-            progress=lambda runs, most, best: bar.show(runs, most, _best_so_far(best)),
+            progress=lambda runs, most, best: bar.show_bar(runs, most, _best_so_far(best)),
         )
     values = [f"{key} = {value}" for key, value in tuned.settings.items()]
     lines = [
@@ -79,7 +80,9 @@ def tune(
 
 
 def _best_so_far(row: "Row") -> str:
+    from spikeloop.studies.rhythm import rhythm_text
+
     if not row.cycles:
         return "no rhythm yet"
     steady = "steady" if row.steady else "not steady"
-    return f"best: {row.frequency_hz:.3f} Hz over {row.excursion_deg:.1f}°, {steady}"
+    return f"best: {rhythm_text(row._asdict())}, {steady}"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spikeloop.cli.options import BusSource, Duration, RunPath, Settings, find_bus
+from spikeloop.cli.options import BusSource, Duration, RunPath, Settings, bus_source
 
 if TYPE_CHECKING:
     from spikeloop.api import Run
@@ -43,7 +43,9 @@ def watch(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
 ) -> None:
     """Serve a live page of the services that are running."""
-    find = partial(find_bus, source, settings, duration)
+    from spikeloop.runtime.bus import find_bus
+
+    find = partial(find_bus, bus_source(source, settings, duration))
     bus = find()
     from spikeloop.runtime.logs import configure_logs
     from spikeloop.views.feed import Feed

@@ -47,6 +47,7 @@ class Plant(Node):
         world = [moving_sphere(it.start_m, it.velocity_m_s, it.radius_m) for it in self._spheres]
         return {
             "joint": self.joint,
+            "joint_unit": "m" if self.joint in self.body.slides else "rad",
             "center_rad": float(self.sensors.center_rad[0]),
             "initial": dict(zip(initial.names, initial.array[:, 0].tolist(), strict=True)),
             "shapes": [*self.body.shapes(), *world, *(self.eyes.retinas if self.eyes else ())],

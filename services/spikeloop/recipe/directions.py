@@ -1,12 +1,12 @@
 """Where an eye's columns look: a generated lattice, or a user's table."""
 
 import cmath
-import csv
-import io
 import math
 import re
 from functools import lru_cache
 from pathlib import Path
+
+from spikeloop.recipe.typed_files import read_text, split_table
 
 Directions = tuple[tuple[float, float], ...]
 """(azimuth, elevation) in degrees. Azimuth is positive to the left."""
@@ -37,39 +37,26 @@ def _on_sphere(distance: float, bearing: float) -> tuple[float, float]:
 
 def read_directions(path: Path) -> Directions:
     """The rows under a header that names `azimuth_deg` and `elevation_deg`."""
+    text = read_text(path, MAX_TABLE_CHARACTERS)
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_TABLE_CHARACTERS + 1)
-        if len(text) > MAX_TABLE_CHARACTERS:
-            raise ValueError(f"over the limit of {MAX_TABLE_CHARACTERS} characters")
         return _parse(text)
-    except UnicodeDecodeError:
-        raise ValueError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
-    except (OSError, ValueError, csv.Error) as error:
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
 @lru_cache(maxsize=4)  # A sweep validates the same table once a point.
 def _parse(text: str) -> Directions:
-    for delimiter in ",;\t| ":
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        headers = (list(map(_heading, row)) for row in rows)
-        if header := next((row for row in headers if set(row) >= set(_LIMITS_DEG)), None):
-            break
-    else:
+    cells, lines = split_table(text, lambda cells: {*map(_heading, cells)} >= {*_LIMITS_DEG})
+    if not (header := list(map(_heading, cells))):
         raise ValueError("no header row names the columns azimuth_deg and elevation_deg")
     if any(header.count(name) > 1 for name in _LIMITS_DEG):
         raise ValueError("the header names azimuth_deg or elevation_deg twice")
     directions = []
-    for row in rows:
-        if not "".join(row).strip() or row[0].partition(" ")[0] == "#":
-            continue  # A comment has a space, unlike a spreadsheet's #N/A.
-        if "".join(row[len(header) :]).strip():
-            raise ValueError(f"line {rows.line_num} has more cells than the header")
-        cells = dict(zip(header, row, strict=False))
-        azimuth, elevation = (
-            _angle(name, cells.get(name, ""), rows.line_num) for name in _LIMITS_DEG
-        )
+    for number, cells in lines:
+        if any(cells[len(header) :]):
+            raise ValueError(f"line {number} has more cells than the header")
+        row = dict(zip(header, cells, strict=False))
+        azimuth, elevation = (_angle(name, row.get(name, ""), number) for name in _LIMITS_DEG)
         directions.append((azimuth, elevation))
     if not 0 < len(directions) <= MAX_COLUMNS:
         raise ValueError(f"it has {len(directions)} rows; an eye has 1 to {MAX_COLUMNS} columns")

@@ -5,7 +5,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
-from spikeloop.errors import InputError
+from spikeloop.errors import InputError, missing_extra
 from spikeloop.recipe.mujoco import EngineSection
 from spikeloop.recipe.section import key
 
@@ -25,11 +25,10 @@ def flygym_folder() -> Path:
             "the fly needs FlyGym 2, which needs Python 3.12 or newer; "
             f"this is Python {sys.version_info[0]}.{sys.version_info[1]}"
         )
-    advice = "pip install 'spikeloop[fly]'"
     try:
         flygym = metadata.distribution("flygym")
     except metadata.PackageNotFoundError:
-        raise InputError(f"the fly needs FlyGym 2: {advice}") from None
+        raise missing_extra("the fly needs FlyGym 2", "fly") from None
     if not flygym.version.startswith("2."):
-        raise InputError(f"the fly needs FlyGym 2, not {flygym.version}: {advice}")
+        raise missing_extra(f"the fly needs FlyGym 2, not {flygym.version}", "fly")
     return Path(str(flygym.locate_file("flygym")))

@@ -1,7 +1,7 @@
 """From a name or a TOML file, its bases and the user's settings to a validated recipe."""
 
+import os
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ import tomli
 from pydantic import ValidationError
 
 from spikeloop.errors import InputError
+from spikeloop.recipe.mistakes import explain
 from spikeloop.recipe.schema import DEFAULT_MODEL, RECIPE_VERSION, Recipe, check_spread
-from spikeloop.recipe.section import nearest
+from spikeloop.recipe.typed_files import read_text
 
 Table = dict[str, Any]
 
@@ -63,12 +64,14 @@ def validate(tables: Table) -> Recipe:
     except ValidationError as error:
         cause = error.errors()[0].get("ctx", {}).get("error")
         refusal = type(cause) if isinstance(cause, InputError) else InputError
-        raise refusal(_explain(error, (), tables)) from None
+        raise refusal(explain(error, (), tables, _usual_keys)) from None
     for name, controller in recipe.controllers.items():
         try:
             check_spread(controller.spread, recipe.neuron_of(name))
         except ValidationError as error:
-            raise InputError(_explain(error, ("controllers", name, "neuron"), tables)) from None
+            raise InputError(
+                explain(error, ("controllers", name, "neuron"), tables, _usual_keys)
+            ) from None
         except InputError as error:
             raise InputError(f"controllers.{name}.neuron: {error}") from None
         except ValueError as error:
@@ -107,21 +110,14 @@ def _read(source: str | Path, folder: Path, bases_left: int) -> Table:
 
 
 def _parse(path: Path) -> Table:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_RECIPE_BYTES + 1)
-        if len(text) <= MAX_RECIPE_BYTES:
-            return tomli.loads(text)
-    except FileNotFoundError:
+    if not os.path.lexists(path):
         names = ", ".join(built_in_names())
-        raise InputError(f"{path}: no such file, and not a built-in recipe ({names})") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text, which TOML requires; save it as UTF-8") from None
+        raise InputError(f"{path}: no such file, and not a built-in recipe ({names})")
+    text = read_text(path, MAX_RECIPE_BYTES)
+    try:
+        return tomli.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: broken TOML: {error}") from None
-    raise InputError(f"{path}: over the limit of {MAX_RECIPE_BYTES} characters for a recipe")
 
 
 def _plain(value: Any) -> Any:
@@ -144,7 +140,7 @@ def _anchored(value: Any, folder: Path, name: str = "", depth: int = 0) -> Any:
     if isinstance(value, str) and is_file_key(name):
         if value.startswith(IN_PYTHON_PACKAGE):
             return str(_installed_file(value))
-        return str((folder / Path(value).expanduser()).absolute())
+        return str((folder / os.path.expanduser(value)).absolute())  # noqa: PTH111
     if isinstance(value, str) and name == "model" and ":" in value:
         module, _, class_name = value.rpartition(":")
         path = folder / (module if module.endswith(".py") else module.replace(".", "/") + ".py")
@@ -191,33 +187,5 @@ def _merged(base: Table, changes: Table) -> Table:
     return merged
 
 
-def _explain(error: ValidationError, prefix: tuple[str, ...], tables: Table) -> str:
-    first = error.errors()[0]
-    path = [*prefix, *map(str, first["loc"])]
-    where = ".".join(path)
-    context = first.get("ctx", {})
-    if first["type"] == "unknown_key":
-        return _unknown_key(path, context["name"], context["valid"])
-    if first["type"] == "missing":
-        if len(path) == 3 and path[0] in ("controllers", "synapses"):
-            others = [name for name in tables[path[0]] if name != path[1]]
-            if close := get_close_matches(path[1], others, n=1):
-                return f"{where} is missing; did you mean {path[0]}.{close[0]}?"
-        return f"{where} is missing"
-    if first["type"] == "value_error":
-        return f"{where}: {context['error']}" if where else str(context["error"])
-    message = first["msg"].removeprefix("Input ")
-    if first["type"] in ("model_type", "dict_type"):
-        message = "should be a table"
-    return f"{where}: {message}, not {first['input']!r:.60}"
-
-
-def _unknown_key(path: list[str], name: str, valid: list[str]) -> str:
-    typed = ".".join([*path, name])
-    if close := get_close_matches(name.lower(), valid, n=1):
-        return f"unknown key {typed}; did you mean {'.'.join([*path, close[0]])}?"
-    # It may be a good key under the wrong table.
-    everywhere = {key.rpartition(".")[2]: key for key, _ in flattened(load_recipe().tables())}
-    if close := get_close_matches(name.lower(), everywhere, n=1, cutoff=0.8):
-        return f"unknown key {typed}; did you mean {everywhere[close[0]]}?"
-    return f"unknown key {typed}; {nearest(name, valid)}"
+def _usual_keys() -> list[str]:
+    return [key for key, _ in flattened(load_recipe().tables())]

@@ -27,6 +27,12 @@ _BUILT_IN = {
 }
 
 
+def model_name(table: dict[str, Any], default: str) -> str:
+    if not isinstance(model := table.get("model", default), str):
+        raise InputError(f"model should be a name or module:Class, not {model!r:.60}")
+    return model
+
+
 def model_class(kind: Kind, model: str) -> Any:
     """The class that implements a model."""
     if model in _BUILT_IN[kind]:
@@ -58,7 +64,9 @@ def section_class(kind: Kind, model: str) -> Any:
 
 def source_file(model: str) -> Path:
     """The file that defines a user's `module:Class`."""
-    return Path(str(_module(model.rpartition(":")[0]).__file__))
+    if not (file := getattr(_module(model.rpartition(":")[0]), "__file__", None)):
+        raise InputError(f"{model} must be in a .py file, so that a record can hold its hash")
+    return Path(file)
 
 
 def _import(target: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from spikeloop.errors import InputError
+from spikeloop.errors import InputError, missing_extra
 from spikeloop.recipe.section import REQUIRED, BodySection, File, Names, Section, Whole, key
 
 _ROS_PACKAGE = "package://"
@@ -69,5 +69,5 @@ def import_mujoco() -> Any:
     try:
         import mujoco
     except ModuleNotFoundError:
-        raise InputError("this body needs MuJoCo: pip install 'spikeloop[mujoco]'") from None
+        raise missing_extra("this body needs MuJoCo", "mujoco") from None
     return mujoco

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializeAsAny
 
 from spikeloop.errors import InputError
-from spikeloop.recipe.models import load_users
+from spikeloop.recipe.models import load_users, model_name
 from spikeloop.recipe.rod.routing import CustomRouting, LinearRouting, Routing, helical_routing
 from spikeloop.recipe.section import REQUIRED, Section, Whole, key, nearest
 
@@ -74,7 +74,7 @@ _BUILT_IN: dict[str, type[RoutingSection]] = {"linear": LinearSection, "helix": 
 def _by_model(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    model = str(table.get("model", "linear"))
+    model = model_name(table, "linear")
     if model not in _BUILT_IN and ":" not in model:
         advice = nearest(model, _BUILT_IN)
         raise InputError(f"unknown model {model!r}, and not a module:function; {advice}")

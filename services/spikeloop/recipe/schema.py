@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from spikeloop.recipe.models import Kind, section_class
+from spikeloop.recipe.models import Kind, model_name, section_class
 from spikeloop.recipe.optics import MAX_EYES, MAX_MEAN_COUNT, MAX_SPHERES, Eye, Sphere
 from spikeloop.recipe.section import (
     REQUIRED,
@@ -44,8 +44,7 @@ DEFAULT_MODEL: dict[Kind, str] = {"neuron": "elevate", "body": "joint"}
 def _validated_by_its_model(kind: Kind, table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    model = str(table.get("model", DEFAULT_MODEL[kind]))
-    return section_class(kind, model).model_validate(table)
+    return section_class(kind, model_name(table, DEFAULT_MODEL[kind])).model_validate(table)
 
 
 def _by_model(kind: Kind) -> BeforeValidator:

@@ -5,7 +5,14 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
 
 from spikeloop.errors import InputError
 
@@ -20,6 +27,11 @@ def _only(known: object) -> BeforeValidator:
         return value
 
     return BeforeValidator(check)
+
+
+def _by_first_unit(channels: dict[str, Any]) -> dict[str, Any]:
+    """Canonical JSON has them by name."""
+    return dict(sorted(channels.items(), key=lambda channel: channel[1]))
 
 
 Schema = Annotated[str, _only(SCHEMA)]
@@ -73,7 +85,7 @@ class Header(Strict):
     planned_windows: Positive | None
     nodes: list[str]
     units: dict[str, Positive]
-    channels: dict[str, tuple[int, int]]
+    channels: Annotated[dict[str, tuple[int, int]], AfterValidator(_by_first_unit)]
     """The first and the last-plus-one of the plant's units in each sensory channel."""
     pacing: Literal["paced", "unpaced", "in_process"]
 
@@ -88,7 +100,7 @@ class Manifest(Strict):
     node: str
     columns: list[str]
     description: dict[str, Any]
-    """For the plant: the sensed `joint`, its `center_rad`, the `initial` state and `shapes`."""
+    """For the plant: `joint`, `joint_unit`, `center_rad`, the `initial` state and `shapes`."""
     external: bool
     cpus: list[int] | None
     """None if the node wasn't pinned."""
@@ -98,6 +110,11 @@ class Manifest(Strict):
     rejoins: int
     outcome: Outcome | None
     """None while the node runs, and for ever if it was killed."""
+
+    @property
+    def senses_a_slide(self) -> bool:
+        """The sensed joint's position is in metres, not radians."""
+        return self.description.get("joint_unit") == "m"
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), allow_nan=False)

@@ -40,7 +40,7 @@ def checked_record(parts: dict[str, Part], path: Path) -> Record:
     first = next(iter(parts.values())).manifest
     for node, part in parts.items():
         manifest, header = part.manifest, part.manifest.header
-        if (header.run_id, header.nodes) != (first.header.run_id, first.header.nodes):
+        if (header.run_id, header.units) != (first.header.run_id, first.header.units):
             raise InputError(f"{first.node} and {node} are parts of different runs")
         if (
             manifest.node != node

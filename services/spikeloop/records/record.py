@@ -47,9 +47,10 @@ class Part:
         first, stop = np.searchsorted(self.spikes[:, WINDOW], (first_window, stop_window))
         return self.spikes[first:stop]
 
-    def until(self, windows: int) -> "Part":
-        timing = None if self.timing is None else self.timing[:windows]
-        return Part(self.manifest, self.state[:windows], self.spikes_between(0, windows), timing)
+    def between(self, first: int, stop: int) -> "Part":
+        """Those windows. Spikes keep their own window numbers."""
+        timing = None if self.timing is None else self.timing[first:stop]
+        return Part(self.manifest, self.state[first:stop], self.spikes_between(first, stop), timing)
 
 
 class Record:
@@ -60,7 +61,7 @@ class Record:
         self.header = next(iter(parts.values())).manifest.header
         self.windows = min(len(part.state) for part in parts.values())
         nodes = self.header.nodes
-        self.parts = {node: parts[node].until(self.windows) for node in nodes if node in parts}
+        self.parts = {node: parts[node].between(0, self.windows) for node in nodes if node in parts}
         self.missing_parts = [node for node in nodes if node not in parts]
 
     def __getitem__(self, node: str) -> Part:

@@ -25,9 +25,10 @@ def table(record: Record, first: int = 0, stop: int | None = None) -> dict[str, 
         for node, part in record.parts.items()
         for at, name in enumerate(part.manifest.columns)
     }
+    slide = PLANT in record.parts and record[PLANT].manifest.senses_a_slide
     short_names = {
-        f"{PLANT}.position.{record.joint}": "angle_rad",
-        f"{PLANT}.velocity.{record.joint}": "velocity_rad_s",
+        f"{PLANT}.position.{record.joint}": "position_m" if slide else "angle_rad",
+        f"{PLANT}.velocity.{record.joint}": "velocity_m_s" if slide else "velocity_rad_s",
         **{f"{node}.voltage_mv": f"{node}_mv" for node in record.parts},
     }
     columns |= {

@@ -39,6 +39,16 @@ def check_unused(folder: Path) -> None:
         raise InputError(f"{folder} is not empty, and a run never overwrites; choose another --out")
 
 
+def check_spared(record: Path, output: Path) -> None:
+    """Refuse to write over the record that is being read."""
+    own = [
+        record,
+        *(path for name in (MANIFEST, STATE, SPIKES, TIMING) for path in record.glob(f"*/{name}")),
+    ]
+    if output.is_file() and any(map(output.samefile, own)):
+        raise InputError(f"{output} is the record itself; choose another output")
+
+
 class PartWriter:
     """A new part, or with `keep_windows` an unfinished one that continues from that window."""
 

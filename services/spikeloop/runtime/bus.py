@@ -1,15 +1,15 @@
 """Where a run's services are: from a recipe, or from the note that a live run leaves."""
 
+import fcntl
 import json
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import psutil
-
 from spikeloop.errors import InputError
 from spikeloop.folders import private_folder
-from spikeloop.recipe import Recipe
+from spikeloop.recipe import Recipe, load_recipe
 from spikeloop.recipe.schema import KEY_FILE
 from spikeloop.records.manifest import Strict, parse
 from spikeloop_protocol.addresses import LinkError, check_address
@@ -22,17 +22,21 @@ NOTE = "bus.json"
 class Bus(Strict):
     addresses: dict[str, str]
     key_file: str | None
-    pid: int
-    """The process that described it."""
 
     def secret_key(self) -> bytes | None:
         return read_key(Path(self.key_file)) if self.key_file else None
 
-    def leave_note(self, folder: Path) -> Path:
-        """Let observers find the bus from this folder. Remove the note when the run ends."""
-        draft = folder / f"{NOTE}.next"
-        draft.write_text(json.dumps(asdict(self)))
-        return draft.replace(folder / NOTE)
+    @contextmanager
+    def noted_in(self, folder: Path) -> Iterator[None]:
+        """Let observers find the bus from this folder. A note counts only while it is locked."""
+        with (folder / f"{NOTE}.next").open("w") as draft:
+            fcntl.flock(draft, fcntl.LOCK_EX)
+            print(json.dumps(asdict(self)), file=draft, flush=True)
+            note = Path(draft.name).replace(folder / NOTE)
+            try:
+                yield
+            finally:
+                note.unlink(missing_ok=True)
 
 
 def bus_of(recipe: Recipe, sockets: Path | None = None) -> Bus:
@@ -41,7 +45,7 @@ def bus_of(recipe: Recipe, sockets: Path | None = None) -> Bus:
         node: recipe.bus.get(node) or f"ipc://{sockets or private_folder()}/{node}.sock"
         for node in recipe.nodes
     }
-    bus = Bus(addresses, recipe.bus.get(KEY_FILE), os.getpid())
+    bus = Bus(addresses, recipe.bus.get(KEY_FILE))
     key = KEY_FILE
     try:
         keyed = bus.secret_key() is not None
@@ -54,24 +58,28 @@ def bus_of(recipe: Recipe, sockets: Path | None = None) -> Bus:
     return bus
 
 
+def find_bus(source: Path | Recipe | None) -> Bus:
+    """A run folder's bus, or a recipe's. Without addresses, a live `run` comes before `serve`."""
+    if isinstance(source, Path):
+        if bus := bus_in(source):
+            return bus
+        raise InputError(f"{source}: no run is going on there")
+    for bus in _live_notes(sorted(private_folder().glob(f"*/{NOTE}"), reverse=True)):
+        if source is None or (not source.bus and [*bus.addresses] == source.nodes):
+            return bus
+    return bus_of(source or load_recipe())
+
+
 def bus_in(run: Path) -> Bus | None:
     """The bus of the run that is being recorded in a folder, if it is still going."""
-    return next(iter(_read_notes([run / NOTE, *run.glob(f"*/{NOTE}")])), None)
+    return next(_live_notes([run / NOTE, *run.glob(f"*/{NOTE}")]), None)
 
 
-def launched_bus() -> Bus | None:
-    """The bus of this user's latest `run` that is still going."""
-    buses = _read_notes(sorted(private_folder().glob(f"*/{NOTE}"), reverse=True))
-    return next((bus for bus in buses if psutil.pid_exists(bus.pid)), None)
-
-
-def _read_notes(paths: list[Path]) -> list[Bus]:
-    buses = []
+def _live_notes(paths: list[Path]) -> Iterator[Bus]:
+    """Not those that a killed process left, nor any that came with someone else's record."""
     for path in paths:
-        try:
-            buses.append(parse(Bus, path.read_bytes()))
-        except FileNotFoundError:
-            continue
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-    return buses
+        with suppress(FileNotFoundError), path.open() as note:
+            try:
+                fcntl.flock(note, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                yield parse(Bus, note.read())

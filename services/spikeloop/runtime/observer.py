@@ -23,7 +23,6 @@ from spikeloop_protocol.messages import (
     Description,
     Frame,
     Message,
-    Stop,
     decode,
 )
 
@@ -35,7 +34,7 @@ class Windows(NamedTuple):
     part: Part
 
 
-Event = Manifest | Windows | Frame | Stop
+Event = Manifest | Windows | Frame
 """A node's manifest comes before its windows, and again, with an outcome, when it ends.
 
 Frames come as they are sent, so one that is repaired comes twice or out of order.
@@ -97,7 +96,7 @@ class Observer(ExitStack):
             return self.manifests[message.node]
         if isinstance(message, Batch):
             return self._windows(message, known) if known and same_run else None
-        return message if isinstance(message, Frame | Stop) else None
+        return message if isinstance(message, Frame) else None
 
     def _windows(self, batch: Batch, manifest: Manifest) -> Windows | None:
         timing = np.frombuffer(batch.timing, np.float32).reshape(-1, len(TIMING_COLUMNS))

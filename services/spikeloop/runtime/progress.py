@@ -29,6 +29,7 @@ class Progress:
         """None before the first windows."""
         if len(self._manifests) < len(self._counted):
             self._manifests = read_manifests(self._run)
+        if len(self._manifests) < len(self._counted):
             return None
         for node, manifest in self._manifests.items():
             timing = map_array(self._run / node / TIMING, np.float32, len(TIMING_COLUMNS))
@@ -37,7 +38,7 @@ class Progress:
         plant = self._manifests[PLANT]
         state = map_array(self._run / PLANT / STATE, np.float64, len(plant.columns))
         angle = f"position.{plant.description.get('joint')}"
-        known = len(state) and angle in plant.columns
+        known = len(state) and angle in plant.columns and not plant.senses_a_slide
         return Reading(
             time_s=len(state) * plant.header.clock.window_us / 1e6,
             angle_rad=float(state[-1, plant.columns.index(angle)]) if known else None,

@@ -143,7 +143,7 @@ class Service:
         )
         telemetry = Telemetry(endpoint, manifest)
         recorder = Recorder(out, manifest, node, self._tape, telemetry, start.frames_used)
-        held.callback(self._bus.leave_note(out / node.name).unlink, missing_ok=True)
+        held.enter_context(self._bus.noted_in(out / node.name))
         if window := recorder.writer.windows:
             frames = recent_frames(out / node.name, window)
             endpoint.member.lockstep.resume(window, frames, monotonic_ns())

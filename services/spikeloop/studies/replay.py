@@ -59,7 +59,7 @@ def first_difference(one: Record, other: Record) -> Difference | None:
     windows = min(one.windows, other.windows)
     differences = []
     for node in one.parts.keys() & other.parts.keys():
-        ours, theirs = one[node].until(windows), other[node].until(windows)
+        ours, theirs = one[node].between(0, windows), other[node].between(0, windows)
         emitted = "sensory counts" if node == PLANT else "spikes"
         if (window := _first_unequal_spike(ours.spikes, theirs.spikes)) is not None:
             differences.append(Difference(window, node, emitted))

@@ -1,8 +1,10 @@
 """Judges a joint's rhythm from its angle and velocity."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +22,16 @@ class Rhythm:
     """How many were judged: the last ten after the settling time, or all if there are fewer."""
     frequency_hz: float | None = None
     excursion_deg: float | None = None
+    excursion_m: float | None = None
+    """In place of degrees, if the joint is a slide."""
     irregularity: float | None = None
     """The worst relative deviation of a cycle's period, turning angle or waveform."""
     steady: bool = False
 
 
-def judge_rhythm(angle_rad: Floats, velocity: Floats, center_rad: float, window_s: float) -> Rhythm:
+def judge_rhythm(
+    angle_rad: Floats, velocity: Floats, center_rad: float, window_s: float, slide: bool = False
+) -> Rhythm:
     """Upward crossings of the centre delimit cycles. Entry n is the state after window n."""
     below = angle_rad < center_rad
     before = np.flatnonzero(below[:-1] & ~below[1:])
@@ -49,10 +55,18 @@ def judge_rhythm(angle_rad: Floats, velocity: Floats, center_rad: float, window_
     return Rhythm(
         cycles=len(periods),
         frequency_hz=float(1 / (period * window_s)),
-        excursion_deg=math.degrees(excursion),
+        excursion_deg=None if slide else math.degrees(excursion),
+        excursion_m=float(excursion) if slide else None,
         irregularity=irregularity,
         steady=len(periods) == JUDGED_CYCLES and irregularity < TOLERANCE,
     )
+
+
+def rhythm_text(figures: Mapping[str, Any]) -> str:
+    """From the fields of a Rhythm that has cycles."""
+    degrees, metres = figures["excursion_deg"], figures["excursion_m"]
+    excursion = f"{metres:.3g} m" if degrees is None else f"{degrees:.1f}°"
+    return f"{figures['frequency_hz']:.3f} Hz over {excursion}"
 
 
 def stop_arrivals(limit_hits: Floats) -> int:

@@ -5,7 +5,14 @@ from typing import Any
 
 from spikeloop.recipe import PLANT
 from spikeloop.records import Record
-from spikeloop.studies.rhythm import JUDGED_CYCLES, SETTLING_S, Rhythm, judge_rhythm, stop_arrivals
+from spikeloop.studies.rhythm import (
+    JUDGED_CYCLES,
+    SETTLING_S,
+    Rhythm,
+    judge_rhythm,
+    rhythm_text,
+    stop_arrivals,
+)
 from spikeloop.studies.timing import node_timing
 
 LIMIT_HITS = "limit_hits"
@@ -17,7 +24,13 @@ def summarise(record: Record) -> dict[str, Any]:
     if record.joint is not None:
         plant = record[PLANT]
         center_rad = plant.manifest.description["center_rad"]
-        rhythm = judge_rhythm(record.angle_rad, record.velocity_rad_s, center_rad, record.window_s)
+        rhythm = judge_rhythm(
+            record.angle_rad,
+            record.velocity_rad_s,
+            center_rad,
+            record.window_s,
+            plant.manifest.senses_a_slide,
+        )
         if LIMIT_HITS in plant.manifest.columns:
             arrivals = stop_arrivals(plant[LIMIT_HITS])
     walls_s = [part.manifest.wall_s for part in record.parts.values()]
@@ -59,7 +72,7 @@ def rhythm_verdict(summary: dict[str, Any]) -> str:
     if not (cycles := summary["cycles"]):
         verdict = f"no rhythm: no whole cycle after the first {SETTLING_S:g} s"
     else:
-        verdict = f"{summary['frequency_hz']:.3f} Hz over {summary['excursion_deg']:.1f}°, "
+        verdict = f"{rhythm_text(summary)}, "
         if cycles < JUDGED_CYCLES:
             verdict += f"from only {cycles} of the {JUDGED_CYCLES} cycles that show steadiness"
         else:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from spikeloop.memory import Integers
+from spikeloop.recipe.loading import flattened
 from spikeloop.records import COMPLETED, Header, Outcome
 from spikeloop.records.record import CALLBACK, Timing, finish_us
 from spikeloop.studies.summary import rhythm_verdict
@@ -113,10 +114,6 @@ def parameters(header: Header) -> list[tuple[str, list[tuple[str, str]]]]:
     return [(name, rows) for name, rows in tables.items() if rows]
 
 
-def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            yield prefix + name, text
+def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in flattened(table):
+        yield key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

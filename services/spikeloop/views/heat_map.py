@@ -26,16 +26,19 @@ def draw_heat_map(grid: Grid, rows: Iterable[Row], title: str, path: Path) -> No
     strides = [math.ceil(count / _MOST_CELLS_A_SIDE) for count in grid.shape]
     shape = [math.ceil(count / stride) for count, stride in zip(grid.shape, strides, strict=True)]
     cells = np.full((4, *shape[::-1]), np.nan)
+    unit = "°"
     for index, row in enumerate(rows):
         x, y = divmod(index, grid.shape[1])
         if not (x % strides[0] or y % strides[1]):
-            figures = row.frequency_hz, row.excursion_deg, row.steady, row.stop_reason != COMPLETED
+            unit = "m" if row.excursion_m else unit
+            swing = row.excursion_m or row.excursion_deg
+            figures = row.frequency_hz, swing, row.steady, row.stop_reason != COMPLETED
             cells[:, y // strides[1], x // strides[0]] = np.array(figures, float)
     frequency, excursion, steady, failed = cells
 
     figure = Figure(figsize=(11, 4.8), dpi=130, layout="constrained")
     figure.suptitle(title, parse_math=False)
-    panels = ("Frequency (Hz)", frequency), ("Excursion (°)", excursion)
+    panels = ("Frequency (Hz)", frequency), (f"Excursion ({unit})", excursion)
     extent = (-0.5, grid.shape[0] - 0.5, -0.5, grid.shape[1] - 0.5)
     steady_at = np.argwhere(steady.T) * strides
     dot_size = min(6, 0.7 * _PANEL_POINTS / max(shape))

@@ -69,8 +69,11 @@ class Layout:
     def _panels(self) -> Iterator[Panel]:
         if self.joint is not None:
             sensed = (f"position.{self.joint}",)
-            angle = Line("angle", self.joint, INK, PLANT, sensed, math.degrees(1))
-            yield Panel("Angle", "degrees", [angle])
+            slide = self.manifests[PLANT].senses_a_slide
+            name, unit, scale = (
+                ("Position", "m", 1) if slide else ("Angle", "degrees", math.degrees(1))
+            )
+            yield Panel(name, unit, [Line("angle", self.joint, INK, PLANT, sensed, scale)])
         eyes = [name for name, (first, _) in self.header.channels.items() if first >= 2]
         yield Panel("Stimulus", "mean coverage", self._of_plant("stimulus", eyes))
         yield Panel("Activation", "", self._of_plant("activation", self.controllers))

@@ -133,7 +133,9 @@ class LiveRun:
         if self._motion and isinstance(center_rad, float):
             angle, velocity = np.hstack(self._motion)
             window_s = self._layout.header.clock.window_us / 1e6
-            rhythm = judge_rhythm(angle, velocity, center_rad, window_s)
+            rhythm = judge_rhythm(
+                angle, velocity, center_rad, window_s, self._manifests[PLANT].senses_a_slide
+            )
         return facts.rhythm(asdict(rhythm) | {"joint": joint, "stop_arrivals": None})
 
     def _notices(self) -> Iterator[str]:

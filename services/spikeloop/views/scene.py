@@ -97,6 +97,7 @@ def read_scene(plant: Manifest) -> tuple[dict[str, Any], list[str]]:
         "shapes": [shape.model_dump() for shape in shapes],
         "unreadable": len(described) - len(shapes),
         "joint": None,
+        "slide": plant.senses_a_slide,
     }
     columns = [column for shape in shapes for column in shape.moves_with()]
     joint = plant.description.get("joint")

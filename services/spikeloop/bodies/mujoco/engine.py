@@ -47,6 +47,7 @@ class EngineBody(Body):
         commands = {name: parts.command(at, start) for name, at in parts.actuators.items()}
         self.actuators = {name: actuator for name, (actuator, _) in commands.items()}
         self.joints, self.contacts = list(parts.joints), list(parts.colliding_links)
+        self.slides = parts.slides
         self.extra_fields = [f"link.{name}.{part}" for name in parts.links for part in POSE]
         super().__init__(recipes, memory)
         data = self.data = mj.MjData(model)

@@ -29,6 +29,7 @@ class Parts:
         self._prefix = prefix
         scalar = np.isin(model.jnt_type, (_HINGE, _SLIDE))
         self.joints = self._named("joint", model.joint, scalar)
+        self.slides = [name for name, at in self.joints.items() if model.jnt_type[at] == _SLIDE]
         self.links = self._named("link", model.body, model.body_weldid != 0)
         self.colliding_links = self._named("link", model.body, self._can_collide())
         if not len(model.actuator_trntype) == len(model.actuator_gear) == model.nu:

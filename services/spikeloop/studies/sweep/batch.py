@@ -83,7 +83,7 @@ class _Batch:
         columns += [LIMIT_HITS] if LIMIT_HITS in plant.memory.columns else []
         self.loop.keep(PLANT, columns)
         self._recipes, self._windows = recipes, recipes[0].windows or 0
-        self._center_rad = plant.sensors.center_rad
+        self._center_rad, self._slide = plant.sensors.center_rad, plant.joint in plant.body.slides
         self._motion = np.empty((len(columns), len(recipes), self._windows))
         self._spikes: dict[str, list[Integers]] = {}
 
@@ -118,7 +118,9 @@ class _Batch:
         return Row(
             stop_reason=outcome.reason,
             windows=windows,
-            **asdict(judge_rhythm(angle_rad, velocity, self._center_rad[point], window_s)),
+            **asdict(
+                judge_rhythm(angle_rad, velocity, self._center_rad[point], window_s, self._slide)
+            ),
             stop_arrivals=stop_arrivals(limit_hits[0]) if limit_hits else None,
             spike_digest=spike_digest(
                 {node: rows[rows[:, WINDOW] < windows] for node, rows in spikes.items()}

@@ -1,7 +1,5 @@
 """A user's CSV of parameter sets: a header of recipe keys, and a row per point."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -9,36 +7,29 @@ from pathlib import Path
 
 from spikeloop.errors import InputError
 from spikeloop.recipe import Recipe
+from spikeloop.recipe.typed_files import read_text, split_table
 from spikeloop.studies.sweep.points import Listed, parse_number
 from spikeloop.studies.sweep.row import Row
 
 MAX_CHARACTERS = 8_000_000
-_MOST_LINES_ABOVE_HEADER = 100
 _IGNORED = {"", "id", "name", "label", *Row._fields}
 _KEY = re.compile(rf"({'|'.join(Recipe.model_fields)})(\.[^\s,;|]+)?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-−+.,]*\d[-+.,\deE]*")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be over a thousand, or under two.
 
-Line = tuple[int, list[str]]
-
 
 def read_points(path: Path) -> Listed:
+    text = read_text(path, MAX_CHARACTERS)
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-        if len(text) > MAX_CHARACTERS:
-            raise ValueError(f"over the limit of {MAX_CHARACTERS:,} characters")
         return _parse(text, path)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def _parse(text: str, path: Path) -> Listed:
-    header, lines = _split(text)
+    headings, lines = split_table(text, _names_a_key)
+    if not (header := list(map(_heading, headings))):
+        raise ValueError("no header row names a recipe key, such as drive.g_tonic")
     if not lines:
         raise ValueError("it needs a header of recipe keys, and a row of numbers for each point")
     first_named = next(at for at, name in enumerate(header) if name)  # After a data frame's index.
@@ -69,25 +60,8 @@ def _is_varied(heading: str, cells: Iterator[str]) -> bool:
     return bool(_KEY.fullmatch(heading)) or any(map(_NUMBER.fullmatch, cells))
 
 
-def _split(text: str) -> tuple[list[str], list[Line]]:
-    """The header is the first line that has a recipe key, and shows the delimiter."""
-    for delimiter in ";\t,| ":  # With one column, a comma is left to be a decimal mark.
-        lines = _lines(text, delimiter)
-        for number, cells in lines:
-            if number > _MOST_LINES_ABOVE_HEADER:
-                break
-            if any(_KEY.fullmatch(cell) and cell.lower() not in _IGNORED for cell in cells):
-                return list(map(_heading, cells)), list(lines)
-    raise ValueError("no header row names a recipe key, such as drive.g_tonic")
-
-
-def _lines(text: str, delimiter: str) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        # A comment has a space, unlike a spreadsheet's #N/A.
-        if any(cells) and cells[0].partition(" ")[0] != "#":
-            yield reader.line_num, cells
+def _names_a_key(cells: list[str]) -> bool:
+    return any(_KEY.fullmatch(cell) and cell.lower() not in _IGNORED for cell in cells)
 
 
 def _heading(cell: str) -> str:

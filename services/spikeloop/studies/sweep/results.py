@@ -18,7 +18,7 @@ from spikeloop.studies.sweep.row import Row
 _LONGEST_LINE = 2**20
 _PARSERS: dict[str, Any] = {
     **dict.fromkeys(("windows", "cycles", "stop_arrivals"), int),
-    **dict.fromkeys(("frequency_hz", "excursion_deg", "irregularity"), float),
+    **dict.fromkeys(("frequency_hz", "excursion_deg", "excursion_m", "irregularity"), float),
     "steady": lambda cell: cell == "true",
 }
 

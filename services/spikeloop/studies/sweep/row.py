@@ -12,6 +12,7 @@ class Row(NamedTuple):
     windows: int = 0
     frequency_hz: float | None = None
     excursion_deg: float | None = None
+    excursion_m: float | None = None
     steady: bool = False
     cycles: int = 0
     irregularity: float | None = None

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
-from spikeloop.errors import InputError, WorkerError
+from spikeloop.errors import InputError, WorkerError, missing_extra
 from spikeloop.runtime.pinning import allowed_cpus
 
 MAX_WORKERS = 1024
@@ -73,7 +73,7 @@ def _cluster(address: str) -> Iterator[Workers]:
         from distributed import Client, KilledWorker
         from distributed.utils import silence_logging_cmgr
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'spikeloop[cluster]'") from None
+        raise missing_extra("a scheduler needs Dask", "cluster") from None
     if not address.strip():  # Dask would start a cluster of its own.
         raise InputError("the scheduler's address is empty")
     try:

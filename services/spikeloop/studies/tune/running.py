@@ -11,7 +11,7 @@ from spikeloop.files import replacing
 from spikeloop.recipe import Recipe, load_recipe
 from spikeloop.recipe.printing import recipe_toml
 from spikeloop.records import read_folder
-from spikeloop.records.writing import new_run_id
+from spikeloop.records.writing import check_writable, new_run_id
 from spikeloop.studies.summary import rhythm_verdict, summarise
 from spikeloop.studies.sweep.row import Row
 from spikeloop.studies.sweep.workers import open_workers
@@ -70,10 +70,7 @@ def _check_free(out: Path) -> None:
     if out.exists():
         raise InputError(f"{out} exists; choose another file")
     out.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        tempfile.TemporaryFile(dir=out.parent).close()
-    except OSError as error:
-        raise InputError(f"cannot write {out}: {error.strerror}") from None
+    check_writable(out.parent)
 
 
 def _verified(toml: str) -> tuple[Recipe, dict[str, Any]]:

@@ -39,7 +39,11 @@ class _Range(NamedTuple):
 class Space:
     def __init__(self, recipe: Recipe, keys: Iterable[tuple[str, Bounds]] = ()) -> None:
         """Without bounds, a key goes from a quarter of its value to four times it."""
-        bounded = list(keys) or [(key, None) for key in DEFAULT_KEYS]
+        bounded = list(keys) or [(key, None) for key in DEFAULT_KEYS if value_of(recipe, key)]
+        if not bounded:
+            raise InputError(
+                "this recipe has none of the usual keys to tune; name some with --vary"
+            )
         self.family = Family(recipe, [key for key, _ in bounded])
         self._ranges = [_range(recipe, key, bounds) for key, bounds in bounded]
         values = [value_of(recipe, key) for key in self.family.keys]

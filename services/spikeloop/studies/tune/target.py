@@ -44,7 +44,7 @@ class Target:
 
     def cost(self, row: Row) -> float:
         """The relative miss, plus penalties that slope towards a steady rhythm off the stops."""
-        if row.stop_reason != COMPLETED or not row.excursion_deg or row.irregularity is None:
+        if row.stop_reason != COMPLETED or row.irregularity is None or not all(self._ratios(row)):
             return _NO_RHYTHM
         miss = math.hypot(*map(math.log, self._ratios(row)))
         unsteady = 0.02 * math.log(max(1, row.irregularity / (0.8 * TOLERANCE)))

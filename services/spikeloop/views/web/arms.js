@@ -46,12 +46,12 @@ function table(headings, arms) {
 
 /** The sensed joint in all the arms at once. */
 function overlay(timeline, arms) {
-  const joint = arms[0].outline.scene?.joint ?? null;
-  if (joint === null) return null;
+  const { scene, panels } = arms[0].outline;
+  if ((scene?.joint ?? null) === null) return null;
   const lines = arms.map((arm) => ({ ...arm, key: "angle", label: arm.name }));
-  const panel = { title: "Angle", unit: "degrees", lines };
+  const panel = { ...panels[0], lines };
   const angles = linePanel(timeline, panel, 238, { labelled: true });
-  return el("div.columns", phasePortrait(timeline, joint, arms, 260), angles);
+  return el("div.columns", phasePortrait(timeline, scene, arms, 260), angles);
 }
 
 /** The arms share their camera and their scales, so that sizes compare. */

@@ -3,25 +3,25 @@
 import { axis, chart, padded } from "chart.js";
 import { el, figure } from "dom.js";
 
-const DEGREES = 180 / Math.PI;
 const MOST_POINTS = 20_000;
 const LONGEST_LINK_S = 0.04;
 
 /** Each of the `orbits` has a store and a colour. */
-export function phasePortrait(timeline, joint, orbits, height) {
+export function phasePortrait(timeline, { joint, slide }, orbits, height) {
+  const [name, unit, scale] = slide ? ["Position", "m", 1] : ["Angle", "°", 180 / Math.PI];
   const columns = [`position.${joint}`, `velocity.${joint}`];
   const tracesOf = (store) => columns.map((column) => store.traces.get(`frame/${column}`));
   const range = (which) => () => {
     const traces = orbits.map(({ store }) => tracesOf(store)[which]).filter(Boolean);
     const [least, most] = [traces.map((t) => t.least), traces.map((t) => t.most)];
-    return padded(Math.min(...least) * DEGREES, Math.max(...most) * DEGREES);
+    return padded(Math.min(...least) * scale, Math.max(...most) * scale);
   };
   const { box, plot } = chart(height, {
     padding: [6, 10, 0, 0],
     scales: { x: { time: false, range: range(0) }, y: { range: range(1) } },
     axes: [
-      axis({ size: 22, space: 45, label: "Angle (°)" }),
-      axis({ size: 40, space: 28, label: "Velocity (°/s)" }),
+      axis({ size: 22, space: 45, label: `${name} (${unit})` }),
+      axis({ size: 40, space: 28, label: `Velocity (${unit}/s)` }),
     ],
     drawOver: (plot) => orbits.forEach((orbit) => drawOrbit(plot, orbit)),
     hooks: { setSize: [() => queueMicrotask(placeDots)] },
@@ -39,8 +39,8 @@ export function phasePortrait(timeline, joint, orbits, height) {
     ctx.beginPath();
     let penDown = false;
     for (let i = Math.max(0, first); i <= last; i += step) {
-      const x = plot.valToPos(angle.low[i] * DEGREES, "x", true);
-      const y = plot.valToPos(velocity.low[i] * DEGREES, "y", true);
+      const x = plot.valToPos(angle.low[i] * scale, "x", true);
+      const y = plot.valToPos(velocity.low[i] * scale, "y", true);
       if (!linked) ctx.rect(x, y, devicePixelRatio, devicePixelRatio);
       else if (penDown) ctx.lineTo(x, y);
       else ctx.moveTo(x, y);
@@ -55,7 +55,7 @@ export function phasePortrait(timeline, joint, orbits, height) {
 
   function placeDots() {
     orbits.forEach(({ store }, index) => {
-      const [x, y] = columns.map((column) => store.frame(column, timeline.time) * DEGREES);
+      const [x, y] = columns.map((column) => store.frame(column, timeline.time) * scale);
       dots[index].hidden = !Number.isFinite(x + y);
       dots[index].style.left = `${plot.valToPos(x, "x")}px`;
       dots[index].style.top = `${plot.valToPos(y, "y")}px`;

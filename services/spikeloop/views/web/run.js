@@ -15,7 +15,8 @@ export function showRun(main, outline, store, timeline) {
   const notice = el("p.notice", { role: "status" });
   const { body, senses } = sceneViews(timeline, outline.scene, store);
   const joint = outline.scene?.joint ?? null;
-  const phase = joint !== null && phasePortrait(timeline, joint, [{ store, color: INK }], 250);
+  const orbits = [{ store, color: INK }];
+  const phase = joint !== null && phasePortrait(timeline, outline.scene, orbits, 250);
   const panels = outline.panels.map((panel) => {
     const lines = panel.lines.map((line) => ({ ...line, store }));
     const leading = lines[0].key === "angle";

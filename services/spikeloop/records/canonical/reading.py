@@ -1,10 +1,8 @@
-"""The whole record as one canonical JSON document: sorted keys, no whitespace, finite numbers."""
+"""Reads the document, and refuses one that is malformed or that breaks causality."""
 
-import json
-from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +10,7 @@ from pydantic import Field
 from spikeloop.errors import InputError
 from spikeloop.memory import Floats, Integers
 from spikeloop.recipe import PLANT
-from spikeloop.records.arrays import blocks
+from spikeloop.records.canonical.fields import PREFIXES, dumps, fields_of, initial_state, places_of
 from spikeloop.records.manifest import (
     RECORD_VERSION,
     SCHEMA,
@@ -29,9 +27,6 @@ from spikeloop.records.record import Part, Record, Timing
 
 MAX_JSON_BYTES = 2**30
 MAX_INPUT_SPIKES = 2**27
-_VALUES_PER_BLOCK = 2**16
-_PREFIXES = {"command": "commands", "stimulus": "stimulus", "contact": "contacts"}
-_PLANT_GROUPS = (*_PREFIXES.values(), "body")
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Duration = Annotated[float, Field(gt=-1e30, lt=1e30)]
@@ -70,25 +65,6 @@ class _Document(Strict):
     windows: list[_Window]
 
 
-def write_json(record: Record, file: TextIO) -> None:
-    if record.missing_parts:
-        raise InputError(f"the record lacks the part of {', '.join(record.missing_parts)}")
-    manifests = {node: part.manifest for node, part in record.parts.items()}
-    parts = {node: asdict(manifest) for node, manifest in manifests.items()}
-    for part in parts.values():
-        del part["schema"], part["version"], part["header"]
-    head = {"fields": _fields(manifests), "header": asdict(record.header), "parts": parts}
-    file.write(_dumps(head | {"schema": SCHEMA}).removesuffix("}") + ',"timing":')
-    for opening, (node, its) in zip(
-        "{" + "," * len(parts), sorted(record.parts.items()), strict=False
-    ):
-        file.write(f"{opening}{_dumps(node)}:")
-        file.writelines(["null"] if its.timing is None else _array(_timing_rows(its.timing)))
-    file.write(f'}},"version":{RECORD_VERSION},"windows":')
-    file.writelines(_array(_windows(record, head["fields"])))
-    file.write("}")
-
-
 def read_json(path: Path) -> Record:
     try:
         if path.stat().st_size > MAX_JSON_BYTES:
@@ -97,90 +73,6 @@ def read_json(path: Path) -> Record:
         return checked_record(_parts(document), path)
     except (InputError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def _fields(manifests: dict[str, Manifest]) -> dict[str, Any]:
-    """The column behind each entry of a window's lists. `internal.NODE` has what is left."""
-    fields: dict[str, list[str]] = {group: [] for group in _PLANT_GROUPS}
-    for node, manifest in manifests.items():
-        internal = fields[f"internal.{node}"] = []
-        for name in manifest.columns:
-            group = _PREFIXES.get(name.partition(".")[0])
-            group = group or ("body" if name in _initial(manifest) else None)
-            (fields[group] if group and node == PLANT else internal).append(name)
-    return fields
-
-
-def _initial(manifest: Manifest) -> dict[str, float]:
-    initial = manifest.description.get("initial")
-    return initial if isinstance(initial, dict) else {}
-
-
-def _places(manifest: Manifest, names: list[str]) -> list[int]:
-    place = {name: at for at, name in enumerate(manifest.columns)}
-    return [place[name] for name in names]
-
-
-def _node_of(group: str) -> str:
-    return group.partition(".")[2] or PLANT
-
-
-def _dumps(value: Any) -> str:
-    try:
-        return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
-    except ValueError:
-        raise InputError("the record holds a number that isn't finite") from None
-
-
-def _array(pieces: Iterable[list[Any]]) -> Iterator[str]:
-    """One JSON array from consecutive pieces of it."""
-    yield "["
-    for index, piece in enumerate(pieces):
-        yield "," * bool(index) + _dumps(piece)[1:-1]
-    yield "]"
-
-
-def _timing_rows(timing: Timing) -> Iterator[list[Any]]:
-    for block in blocks(timing):
-        rows, lost = block.astype(float).round(3).tolist(), np.isnan(block).any(axis=1)
-        yield [None if is_lost else row for row, is_lost in zip(rows, lost, strict=True)]
-
-
-def _windows(record: Record, fields: dict[str, list[str]]) -> Iterator[list[Any]]:
-    header, clock = record.header, record.header.clock
-    places = {group: _places(record[_node_of(group)].manifest, fields[group]) for group in fields}
-    sampled = [_initial(record[PLANT].manifest)[name] for name in fields["body"]]
-    length = max(1, _VALUES_PER_BLOCK // (sum(map(len, fields.values())) + header.units[PLANT]))
-    for first in range(0, record.windows, length):
-        stop = min(first + length, record.windows)
-        values = {
-            group: record[_node_of(group)].state[first:stop, at].tolist()
-            for group, at in places.items()
-        }
-        windows = []
-        for row, window in enumerate(range(first, stop)):
-            time_us, stepped = window * clock.window_us, values["body"][row]
-            windows.append(
-                {
-                    "window": window,
-                    **{group: values[group][row] for group in _PREFIXES.values()},
-                    "sampled": {"time_us": time_us, "body": sampled},
-                    "stepped": {"time_us": time_us + clock.window_us, "body": stepped},
-                    "inputs": [0] * header.units[PLANT],
-                    "spikes": {node: [] for node in header.nodes if node != PLANT},
-                    "internal": {node: values[f"internal.{node}"][row] for node in header.nodes},
-                }
-            )
-            sampled = stepped
-        for node, part in record.parts.items():
-            for window, step, unit in part.spikes_between(first, stop).tolist():
-                entry: Any = windows[window - first]
-                if node == PLANT:
-                    entry["inputs"][unit] += 1
-                else:
-                    time_us = window * clock.window_us + step * clock.neural_us
-                    entry["spikes"][node].append((time_us, unit))
-        yield windows
 
 
 def _parts(document: _Document) -> dict[str, Part]:
@@ -193,11 +85,11 @@ def _parts(document: _Document) -> dict[str, Part]:
     if extra := [name for part in document.parts.values() for name in part if name in common]:
         raise InputError(f"{extra[0]} is an extra field of a part")
     manifests = {
-        node: parse_manifest(_dumps(document.parts[node] | common)) for node in header.nodes
+        node: parse_manifest(dumps(document.parts[node] | common)) for node in header.nodes
     }
-    if document.fields != _fields(manifests):
+    if document.fields != fields_of(manifests):
         raise InputError("fields doesn't agree with the parts' columns")
-    _check_windows(document, _initial(manifests[PLANT]))
+    _check_windows(document, initial_state(manifests[PLANT]))
     return {
         node: Part(manifest, _state(document, manifest), _spikes(document, node), timing)
         for node, manifest in manifests.items()
@@ -238,7 +130,7 @@ def _state(document: _Document, manifest: Manifest) -> Floats:
     groups = {f"internal.{node}": [entry.internal.get(node, []) for entry in windows]}
     if node == PLANT:
         groups |= {
-            group: [getattr(entry, group) for entry in windows] for group in _PREFIXES.values()
+            group: [getattr(entry, group) for entry in windows] for group in PREFIXES.values()
         }
         groups["body"] = [entry.stepped.body for entry in windows]
     for group, rows in groups.items():
@@ -248,7 +140,7 @@ def _state(document: _Document, manifest: Manifest) -> Floats:
     state = np.zeros((len(windows), len(manifest.columns)))
     for group, rows in groups.items():
         if rows and rows[0]:
-            state[:, _places(manifest, document.fields[group])] = rows
+            state[:, places_of(manifest, document.fields[group])] = rows
     return state
 
 
