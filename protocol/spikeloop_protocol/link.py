@@ -6,6 +6,7 @@ import os
 import select
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
 import zmq
@@ -48,9 +49,7 @@ class Publisher:
     def subscriptions(self) -> Iterator[tuple[bytes, bool]]:
         """Each topic that someone has subscribed to (True), or that its last reader has left."""
         for _ in range(QUEUE_MESSAGES):
-            try:
-                event = self._socket.recv(_NO_WAIT)
-            except zmq.Again:
+            if (event := _receive(self._socket)) is None:
                 return
             yield event[1:], event[:1] == b"\x01"
 
@@ -77,7 +76,7 @@ class Subscriber:
             socket.curve_publickey = socket.curve_serverkey = zmq.curve_public(secret_key)
         for topic in topics:
             socket.subscribe(topic)
-        self.subscribe = socket.subscribe
+        self.subscribe, self.receive = socket.subscribe, partial(_receive, socket)
         self._signals = select.poll()
         self._signals.register(socket.fileno(), select.POLLIN)
         self.monitor = KeyMonitor(socket, keyed=secret_key is not None)
@@ -91,11 +90,6 @@ class Subscriber:
     def close(self) -> None:
         self.monitor.close()
         self._socket.close()
-
-    def receive(self) -> bytes | None:
-        # Asking first costs a third of the exception that an empty socket raises.
-        events: Any = self._socket.get(_EVENTS)
-        return self._socket.recv(_NO_WAIT) if events & _READABLE else None
 
     def quiet(self) -> bool:
         """Whether nothing has come since `receive` gave None. The descriptor signals only edges."""
@@ -119,6 +113,12 @@ class Subscriber:
             self._socket.connect(address)
         except zmq.ZMQError as error:
             raise LinkError(f"cannot connect to {address}: {_cause(error)}") from None
+
+
+def _receive(socket: zmq.SyncSocket) -> bytes | None:
+    """Asking first costs a third of the exception that an empty socket raises."""
+    events: Any = socket.get(_EVENTS)
+    return socket.recv(_NO_WAIT) if events & _READABLE else None
 
 
 def _cause(error: zmq.ZMQError) -> str:

@@ -14,13 +14,13 @@ from spikeloop.records.record import TIMING_COLUMNS
 from spikeloop.records.writing import PartWriter
 from spikeloop.runtime.telemetry import Telemetry
 
-TELEMETRY_NS, SAVE_NS = 20_000_000, 200_000_000
+TELEMETRY_NS, SAVE_NS = 20_000_000, 500_000_000
 CHECKPOINT = "checkpoint.bin"
-_CHECKPOINT_WINDOWS = 128
+_CHECKPOINT_WINDOWS = 256
 
 
 class Recorder:
-    """After each window: `save` if it is `due`, then extend `timing_ns`, then `complete`."""
+    """After each window: `save` if `save_at_ns` has come, extend `timing_ns`, then `complete`."""
 
     def __init__(
         self, run: Path, manifest: Manifest, node: Node, tape: Tape, telemetry: Telemetry, lost: int
@@ -28,7 +28,7 @@ class Recorder:
         """A part that has rejoined resumes at its checkpoint. Its timing before `lost` is gone."""
         self.timing_ns = array("q")
         """TIMING_COLUMNS for each window since the last `complete`."""
-        self.check_at_ns = self._save_at_ns = 0
+        self.look_at_ns = self.save_at_ns = self._checkpoint_at_ns = 0
         self._node, self._tape, self._telemetry, self._lost = node, tape, telemetry, lost
         (run / node.name).mkdir(parents=True, exist_ok=True)
         self._checkpoints = CheckpointFile(run / node.name / CHECKPOINT, node.memory.array.size)
@@ -38,10 +38,11 @@ class Recorder:
             self._checkpointed = checkpoint.window
         self.writer = PartWriter(run, manifest, self._checkpointed if manifest.rejoins else None)
 
-    def due(self, now_ns: int) -> bool:
-        """Ask once `check_at_ns` has come. Observers get shorter stretches than the disk needs."""
-        self.check_at_ns = now_ns + TELEMETRY_NS
-        return self._telemetry.wanted() or now_ns >= self._save_at_ns
+    def look_for_observers(self, now_ns: int) -> None:
+        """Once `look_at_ns` has come. They get shorter stretches than the disk needs."""
+        self.look_at_ns = now_ns + TELEMETRY_NS
+        if self._telemetry.wanted():
+            self.save_at_ns = now_ns
 
     def save(self) -> None:
         self._first, self._saved = self.writer.windows, self._tape.take_run()
@@ -55,8 +56,9 @@ class Recorder:
         self.writer.append_timing(timing_us)
         self._telemetry.publish(self._first, *self._saved, timing_us)
         overdue = self.writer.windows - self._checkpointed >= _CHECKPOINT_WINDOWS
-        if overdue or now_ns >= self._save_at_ns:
-            self._save_at_ns, self._checkpointed = now_ns + SAVE_NS, self.writer.windows
+        self.save_at_ns = now_ns + SAVE_NS
+        if overdue or now_ns >= self._checkpoint_at_ns:
+            self._checkpoint_at_ns, self._checkpointed = self.save_at_ns, self.writer.windows
             if self._node.resumable:
                 self._checkpoints.save(self.writer.windows, self._node.checkpoint())
 

@@ -105,10 +105,7 @@ class Service:
                 endpoint.emit(node.pairs(), stepped_ns)
             except ProtocolError as error:
                 return endpoint.stop(model_error(node.name, window, str(error)))
-            saving = tape_status or (
-                stepped_ns >= recorder.check_at_ns and recorder.due(stepped_ns)
-            )
-            if saving:
+            if saving := tape_status or stepped_ns >= recorder.save_at_ns:
                 recorder.save()
             self._finished_ns = finished_ns = monotonic_ns()
 
@@ -118,6 +115,8 @@ class Service:
             endpoint.give_way(finished_ns)
             if saving:
                 recorder.complete(finished_ns)
+            if finished_ns >= recorder.look_at_ns:
+                recorder.look_for_observers(finished_ns)
             if deadline_ns and finished_ns > release_ns + deadline_ns:
                 self._missed += 1
                 if reminders.due(finished_ns):

@@ -13,7 +13,9 @@ SPIN_NS = 3_000_000
 """Waking a sleeping core is slow, so spin this close to a release or to the last window."""
 LONGEST_SPIN_NS = 200_000
 LONG_YIELD_NS = 1_000_000
-CROWDED_NS, RETREAT_NS = 10_000_000, 250_000_000
+CROWDED_NS, RETREAT_NS = 10_000_000, 1_000_000_000
+CROWDED_YIELDS = 4
+"""So many long yields, each within CROWDED_NS of the last, are a rival. Fewer are a hiccup."""
 
 
 class Waiter:
@@ -26,7 +28,7 @@ class Waiter:
         self._subscriber, self._may_spin = subscriber, spin
         self._spinning = False
         self._io_threads: list[int] = []
-        self._long_yield_ended_ns = self._spin_again_ns = 0
+        self._long_yields = self._long_yield_ended_ns = self._spin_again_ns = 0
 
     def wait(self, lockstep: Lockstep, now_ns: int) -> None:
         """Returns within a few milliseconds, and as soon as there may be something to do."""
@@ -49,8 +51,9 @@ class Waiter:
             return now_ns
         sched_yield()
         if (after_ns := monotonic_ns()) - now_ns > LONG_YIELD_NS:
-            # Once is a hiccup of the host. Twice in a row is a rival.
-            if now_ns - self._long_yield_ended_ns < CROWDED_NS:
+            in_a_row = now_ns - self._long_yield_ended_ns < CROWDED_NS
+            self._long_yields = self._long_yields + 1 if in_a_row else 1
+            if self._long_yields >= CROWDED_YIELDS:
                 self._spin_again_ns = after_ns + RETREAT_NS
                 self._set_spinning(False)
             self._long_yield_ended_ns = after_ns
