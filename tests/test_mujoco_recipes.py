@@ -215,7 +215,7 @@ def test_a_slide_is_judged_in_metres():
         '<actuator><motor name="push" joint="rail"/></actuator></mujoco>'
     )
     push = {"push": {"unit": "N", "gains": {"flexor": 1, "extensor": -1}}}
-    settings = {"body.file": "cart.xml", "motor.actuators": push}
+    settings = {"body.file": "cart.xml", "body.step_us": 1000, "motor.actuators": push}
     record = spikeloop.simulate("joint-mujoco", settings, duration_s=12, out="run")
     travel_m = np.ptp(record.table()["position_m"][-3000:])
     assert record.summary["excursion_deg"] is None

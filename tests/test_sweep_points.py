@@ -93,7 +93,7 @@ def test_a_bad_table_is_explained(text, message):
 
 
 def test_another_encoding_is_explained():
-    with pytest.raises(InputError, match="save it as CSV UTF-8"):
+    with pytest.raises(InputError, match="save it as UTF-8"):
         read(PLAIN, "utf-16")
 
 
