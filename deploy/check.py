@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 if __name__ == "__main__":
-    sys.exit(pytest.main([__file__, "-vs", "--timeout=1800", *sys.argv[1:]]))
+    sys.exit(pytest.main([__file__, "-vs", "-n0", "--timeout=1800", *sys.argv[1:]]))
 
 from spikeloop import load
 from support import CHECKOUT, NODES, assert_matches_reference, recorded_windows, wait_until
