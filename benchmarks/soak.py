@@ -10,6 +10,7 @@ import spikeloop
 
 
 def main(duration_s=600.0):
+    spikeloop.simulate(duration_s=0.01)  # A service that compiles keeps more memory.
     with tempfile.TemporaryDirectory() as folder:
         command = ["-m", "spikeloop", "run", f"--duration={duration_s}", f"--out={folder}"]
         run, began_s = psutil.Popen([sys.executable, *command]), time.monotonic()

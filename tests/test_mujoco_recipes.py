@@ -14,6 +14,7 @@ import spikeloop
 from spikeloop.errors import InputError
 from spikeloop.recipe import load_recipe
 from spikeloop.recipe.identity import model_keys
+from spikeloop.studies.summary import rhythm_verdict
 from support import needs
 
 needs(find_spec("mujoco"), "the extra mujoco")
@@ -220,4 +221,5 @@ def test_a_slide_is_judged_in_metres():
     travel_m = np.ptp(record.table()["position_m"])
     assert record.summary["excursion_deg"] is None
     assert 0 < record.summary["excursion_m"] <= travel_m
-    assert f"{record.summary['excursion_m']:.3g} m" in record.report().read_text()
+    assert f"{record.summary['excursion_m']:.3g} m" in rhythm_verdict(record.summary)
+    assert record.plot().axes[0].get_ylabel() == "Position\n(m)"
