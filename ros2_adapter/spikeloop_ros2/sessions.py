@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
 
+from spikeloop.errors import StartError
 from spikeloop.recipe import Recipe
 from spikeloop.runtime.bus import Bus
 from spikeloop.runtime.launcher import Launcher
@@ -88,7 +89,12 @@ def launch(
         try:
             with Launcher(recipe, out, run_id, paced=True, external=options.external) as launcher:
                 relaying = pool.submit(relay_run, launcher.bus)
-                launcher.wait(tick)
+                try:
+                    launcher.wait(tick)
+                except StartError:
+                    services_ended.set()
+                    relaying.result()  # If the relay failed, that is what stopped them.
+                    raise
         finally:
             services_ended.set()
     relaying.result()

@@ -12,7 +12,7 @@ from spikeloop_protocol.lockstep import Lockstep
 SPIN_NS = 3_000_000
 """Waking a sleeping core is slow, so spin this close to a release or to the last window."""
 LONGEST_SPIN_NS = 200_000
-LONG_YIELD_NS = 1_000_000
+LONG_YIELD_NS, BEHIND_NS = 1_000_000, 50_000_000
 CROWDED_NS, RETREAT_NS = 10_000_000, 1_000_000_000
 CROWDED_YIELDS = 4
 """So many long yields, each within CROWDED_NS of the last, are a rival. Fewer are a hiccup."""
@@ -32,9 +32,11 @@ class Waiter:
 
     def wait(self, lockstep: Lockstep, now_ns: int) -> None:
         """Returns within a few milliseconds, and as soon as there may be something to do."""
-        if self._may_spin and not self._spinning and now_ns > self._spin_again_ns:
-            self._set_spinning(True)
         early_ns = lockstep.release_ns - now_ns
+        if lockstep.window and -early_ns > BEHIND_NS:  # Many short turns of rivals add up too.
+            self._retreat(now_ns)
+        elif self._may_spin and not self._spinning and now_ns > self._spin_again_ns:
+            self._set_spinning(True)
         recent = -early_ns < SPIN_NS or now_ns - lockstep.emitted_ns < SPIN_NS
         if self._spinning and early_ns < SPIN_NS and recent:
             until_ns = now_ns + (early_ns if 0 < early_ns < LONGEST_SPIN_NS else LONGEST_SPIN_NS)
@@ -54,10 +56,14 @@ class Waiter:
             in_a_row = now_ns - self._long_yield_ended_ns < CROWDED_NS
             self._long_yields = self._long_yields + 1 if in_a_row else 1
             if self._long_yields >= CROWDED_YIELDS:
-                self._spin_again_ns = after_ns + RETREAT_NS
-                self._set_spinning(False)
+                self._retreat(after_ns)
             self._long_yield_ended_ns = after_ns
         return after_ns
+
+    def _retreat(self, now_ns: int) -> None:
+        self._spin_again_ns = now_ns + RETREAT_NS
+        if self._spinning:
+            self._set_spinning(False)
 
     def _set_spinning(self, spinning: bool) -> None:
         """While we yield, the I/O thread needn't cut in for each message: it does them together."""
