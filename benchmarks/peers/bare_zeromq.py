@@ -1,9 +1,7 @@
 """What libzmq allows: our sockets and our way of waiting, with no model, msgpack or record."""
 
-import json
 import os
 import sys
-import tempfile
 import time
 
 import psutil
@@ -43,11 +41,5 @@ def serve(node, exchange, windows, folder):
     return wall_s
 
 
-def main(windows):
-    with tempfile.TemporaryDirectory() as folder:
-        wall_s = lockstep.run_nodes(serve, lockstep.node_cpus(), windows, folder)
-    print(json.dumps({"windows_per_s": windows / max(wall_s)}))
-
-
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    lockstep.print_unpaced_rate(serve, int(sys.argv[1]))

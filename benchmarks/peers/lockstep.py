@@ -1,8 +1,10 @@
 """What the multi-process peers share: pinned nodes, a common origin, frames and the figures."""
 
+import json
 import multiprocessing
 import os
 import signal
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -41,6 +43,13 @@ def run_nodes(program, cpus, windows, *arguments):
             for node, cpu in enumerate(cpus)
         ]
         return [future.result() for future in futures]
+
+
+def print_unpaced_rate(serve, windows):
+    """`serve(node, exchange, windows, socket_folder)` returns the seconds that a node took."""
+    with tempfile.TemporaryDirectory() as folder:
+        wall_s = run_nodes(serve, node_cpus(), windows, folder)
+    print(json.dumps({"windows_per_s": windows / max(wall_s)}))
 
 
 def _run_node(program, node, cpu, board, barrier, windows, arguments):

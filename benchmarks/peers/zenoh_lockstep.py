@@ -5,7 +5,6 @@ Unix sockets and a blocking receive were quicker than TCP, the default transport
 
 import json
 import sys
-import tempfile
 import time
 
 import zenoh
@@ -49,11 +48,5 @@ def serve(node, exchange, windows, folder):
     return wall_s
 
 
-def main(windows):
-    with tempfile.TemporaryDirectory() as folder:
-        wall_s = lockstep.run_nodes(serve, lockstep.node_cpus(), windows, folder)
-    print(json.dumps({"windows_per_s": windows / max(wall_s)}))
-
-
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    lockstep.print_unpaced_rate(serve, int(sys.argv[1]))

@@ -128,12 +128,12 @@ class Record:
         sensory = {f"sensory_{c}": (PLANT, range(*units)) for c, units in header.channels.items()}
         return motor | sensory if PLANT in self.parts else motor
 
-    def spike_windows(self, channel: str) -> Integers:
-        """The window of each spike of a channel."""
+    def spike_windows(self, channel: str, first: int = 0, stop: int | None = None) -> Integers:
+        """The window of each spike of a channel, in the whole record or in those windows."""
         if channel not in self.channels:
             raise InputError(f"no channel {channel!r}; {nearest(channel, self.channels)}")
         node, units = self.channels[channel]
-        spikes = self[node].spikes
+        spikes = self[node].spikes_between(first, self.windows if stop is None else stop)
         return spikes[(spikes[:, UNIT] >= units.start) & (spikes[:, UNIT] < units.stop), WINDOW]
 
     @cached_property

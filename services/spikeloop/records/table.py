@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spikeloop.recipe import PLANT
-from spikeloop.records.record import UNIT, WINDOW, Record
+from spikeloop.records.record import Record
 
 _VALUES_PER_BLOCK = 2**18
 
@@ -34,10 +34,9 @@ def table(record: Record, first: int = 0, stop: int | None = None) -> dict[str, 
     columns |= {
         short: recorded.pop(name) for name, short in short_names.items() if name in recorded
     }
-    for channel, (node, units) in record.channels.items():
-        spikes = record[node].spikes_between(first, stop)
-        ours = (spikes[:, UNIT] >= units.start) & (spikes[:, UNIT] < units.stop)
-        columns[channel] = np.bincount(spikes[ours, WINDOW] - first, minlength=len(windows))
+    for channel in record.channels:
+        spike_windows = record.spike_windows(channel, first, stop)
+        columns[channel] = np.bincount(spike_windows - first, minlength=len(windows))
     return columns | recorded
 
 
